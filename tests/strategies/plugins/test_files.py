@@ -16,7 +16,7 @@ from logwealth.strategies import Catalogue, StrategyError, buy_and_hold, load_pl
 from logwealth.strategies.catalogue import read_spec
 from logwealth.strategies.maths import compiler
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "plugin.py"
+EXAMPLE = Path(__file__).parents[3] / "examples" / "plugin.py"
 MARKET = random_market(20, 3)
 TEMPLATE = """import numpy as np, pandas as pd
 from logwealth.strategies import *

@@ -8,7 +8,7 @@ import pytest
 
 from logwealth.strategies import built_ins
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "plugin.py"
+EXAMPLE = Path(__file__).parents[3] / "examples" / "plugin.py"
 
 
 def test_the_list_has_every_built_in_and_the_plugins(cli):

@@ -21,7 +21,7 @@ from logwealth.strategies.forecasters import (
     weighted_majority,
 )
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 WEATHER = EXAMPLES / "advice.csv"
 EVERY_ONE = [word for name in FORECASTERS for word in ("-s", name)]
 

@@ -14,7 +14,7 @@ from logwealth.data import Market
 from logwealth.strategies import best_crp, universal
 from logwealth.strategies.rebalanced.grids import EXACT_ROUNDS, columns, grid_for
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "cover.py"
+EXAMPLE = Path(__file__).parents[3] / "examples" / "cover.py"
 
 
 def exact_log_wealth(relatives):

@@ -11,7 +11,7 @@ import pytest
 
 from logwealth.strategies.maths import compiler
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "plugin-package"
+EXAMPLE = Path(__file__).parents[3] / "examples" / "plugin-package"
 OTHERS = """
 [logwealth.strategies]
 missing = no_such_module
