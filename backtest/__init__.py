@@ -1,16 +1,23 @@
 """Plays strategies on a market, executes them in a ledger, and measures regret and risk."""
 
 from . import conformance, live, sweeps
+from .comparators import STALEST
 from .conformance import *  # noqa: F403
 from .errors import BacktestError
 from .frictions import Frictions
 from .live import *  # noqa: F403
+from .metrics import NOISE
 from .result import Result
-from .results import Results
+from .results import Results, plain
+from .risk import cost_curve, held_log_wealth, log_wealth_under, one_day_late, risk_summary, yearly_returns
 from .runner import DEFAULT_STRATEGIES, run
 from .sweeps import *  # noqa: F403
 
-__all__ = ["DEFAULT_STRATEGIES", "BacktestError", "Frictions", "Result", "Results", "run"]
+__all__ = [
+    "DEFAULT_STRATEGIES", "NOISE", "STALEST", "BacktestError", "Frictions", "Result", "Results",
+    "cost_curve", "held_log_wealth", "log_wealth_under", "one_day_late", "plain", "risk_summary", "run",
+    "yearly_returns",
+]  # fmt: skip
 __all__ += conformance.__all__
 __all__ += live.__all__
 __all__ += sweeps.__all__

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..common import AssetIndex, when
 from ..data import Market
-from ..data.errors import when
-from ..strategies.catalogue import resolve
-from ..strategies.core.errors import StrategyError, suggest
-from ..strategies.core.rule import Rule
-from ..strategies.maths.logarithms import log_wealth_of
-from ..strategies.maths.vectors import Vector
+from ..strategies import resolve
+from ..strategies.core import Rule, StrategyError
+from ..strategies.maths import Vector, log_wealth_of
 from .errors import BacktestError
 
 # An outside price may be this much older than the close that it stands for, as over a holiday abroad.
@@ -34,17 +32,16 @@ def comparator_of(against: Rule | str | pd.Series, market: Market) -> Rule | Hol
         return _outside(against, market)
     if not isinstance(against, str):
         return resolve(against)
-    same = [asset for asset in market.assets if asset.lower() == against.lower()]
-    if against not in same:
+    index = AssetIndex(market.assets)
+    if against not in market.assets:
         try:
             return resolve(against)
         except StrategyError as error:
             if ":" in against:
                 raise
-            if len(same) != 1:
-                hint = suggest(against, market.assets) or " To compare with it, include it in the market."
-                raise BacktestError(f"No asset is called {against!r}.{hint} {error}") from None
-            against = same[0]
+            if index.find(against) is None:
+                raise BacktestError(f"{index.unknown(against)} {error}") from None
+    against = market.assets[index.position(against, BacktestError)]
     return Holding(against, log_wealth_of(market.relatives[:, market.assets.index(against)]))
 
 

@@ -1,4 +1,7 @@
-class BacktestError(ValueError):
+from ..common import LogwealthError
+
+
+class BacktestError(LogwealthError):
     """A backtest was asked for with settings that make no sense."""
 
 

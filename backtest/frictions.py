@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from numbers import Integral, Real
 
-from ..strategies.core.errors import suggest
+from ..common import suggest
 from .errors import BacktestError
 
 CALENDARS = ("daily", "weekly", "monthly", "quarterly", "yearly")

@@ -5,9 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data import Market
-from ..strategies.maths.compiler import jit
-from ..strategies.maths.trading import settle, spread
-from ..strategies.maths.vectors import Mask, Matrix, Vector, assign, dot, drift, total
+from ..strategies.maths import Mask, Matrix, Vector, assign, dot, drift, jit, settle, spread, total
 from .frictions import Frictions
 
 

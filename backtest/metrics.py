@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..strategies.maths.vectors import Vector
+from ..strategies.maths import Vector
 
 NOISE = 1e-12
 """A return, a weight or a trade that is smaller than this is rounding error."""

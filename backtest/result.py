@@ -11,10 +11,8 @@ import pandas as pd
 
 from ..data import Market
 from ..strategies import Guarantee, Record
-from ..strategies.core.rule import Rule
-from ..strategies.maths.logarithms import log_wealth_of, shortfall
-from ..strategies.maths.trading import spread_rows
-from ..strategies.maths.vectors import Matrix, Vector
+from ..strategies.core import Rule
+from ..strategies.maths import Matrix, Vector, log_wealth_of, shortfall, spread_rows
 from . import metrics
 from .errors import BacktestError
 from .frictions import BASIS_POINTS, Frictions

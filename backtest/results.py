@@ -9,11 +9,10 @@ from typing import Any
 
 import pandas as pd
 
+from ..common import suggest
 from ..data import Market
-from ..strategies import Guarantee, StrategyError
-from ..strategies.catalogue import resolve
-from ..strategies.core.errors import suggest
-from ..strategies.core.rule import Rule
+from ..strategies import Guarantee, StrategyError, resolve
+from ..strategies.core import Rule
 from .errors import UnknownResult
 from .frictions import Frictions
 from .result import Result

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from ..strategies.maths.vectors import Vector
+from ..strategies.maths import Vector
 from .frictions import Frictions
 from .metrics import NOISE
 from .result import Result

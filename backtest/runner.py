@@ -1,27 +1,25 @@
 """The main job: strategies meet a market."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 
+from ..common import Executor, Progress, reporting
 from ..data import Market
 from ..strategies import (
-    Guarantee,
-    Record,
     best_stock,
     buy_and_hold,
     expert_weighted,
     fixed_share,
+    resolve,
     uniform_crp,
 )
-from ..strategies.catalogue import resolve
-from ..strategies.core.mixture import distinct
-from ..strategies.core.rule import Rule
-from ..strategies.core.threads import Job, Progress
+from ..strategies.core import Rule, distinct
 from .comparators import comparator_of
 from .errors import BacktestError
 from .frictions import Frictions
-from .ledger import Books, execute
+from .ledger import execute
 from .result import Result
 from .results import Results
 from .stage import Stage, arena_of, as_market
@@ -62,16 +60,17 @@ def run(
     for rule in rules:
         rule.arguments(arena)  # A setting that does not fit this market fails before any long work.
 
-    def play(rule: Rule) -> tuple[Record, Books, Guarantee | None]:
+    def play(rule: Rule | None) -> Any:
+        if rule is None:
+            return stage.comparator
         record = rule.play(arena)
         return record, execute(record.weights, market, frictions), rule.check(record)
 
-    players = [rule for rule in (stage.against, *rules) if isinstance(rule, Rule)]
-    arena.watch.expect(sum(not rule.hindsight for rule in players))
-    jobs = [Job(rule.compiled, play, rule) for rule in rules]
-    jobs.append(Job(getattr(stage.against, "compiled", True), lambda: stage.comparator))
-    with arena.watch.reporting("Playing", progress):
-        *played, _ = arena.watch.each(jobs)
+    def is_plain(rule: Rule | None) -> bool:
+        return not getattr(rule or stage.against, "compiled", True)
+
+    with reporting("Playing", progress):
+        *played, _ = Executor().map(play, [*rules, None], here=is_plain)
     names = distinct(rule.name for rule in rules)
     results = (
         Result(name, rule, stage, frictions, *p) for name, rule, p in zip(names, rules, played, strict=True)

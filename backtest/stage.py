@@ -6,12 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..data import Market
-from ..data.tables import market_of_prices
+from ..data import Market, market_of_prices
 from ..strategies import Arena, buy_and_hold
-from ..strategies.core.rule import Rule
-from ..strategies.maths.logarithms import log_wealth_of
-from ..strategies.maths.vectors import Matrix, Vector
+from ..strategies.core import Rule
+from ..strategies.maths import Matrix, Vector, log_wealth_of
 from .comparators import Holding
 from .errors import BacktestError
 from .frictions import Frictions
@@ -30,7 +28,7 @@ def as_market(data: Any) -> Market:
 
 
 def arena_of(market: Market, cost: float = 0.0) -> Arena:
-    """The market as strategies' referee needs it."""
+    """The market as the game needs it."""
     return Arena(
         market.relatives,
         market.assets,
@@ -52,7 +50,7 @@ class Stage:
     def comparator(self) -> Vector:
         """Frictionless log-wealth after each round."""
         if isinstance(self.against, Rule):
-            return self.against.yardstick(self.arena)
+            return self.against.comparator(self.arena)
         return self.against.log_wealth
 
     def held_growth(self, frictions: Frictions) -> Vector:

@@ -5,8 +5,8 @@ import time
 from timing import heading, show
 
 from logwealth.backtest import run
-from logwealth.backtest.figures import wealth_text
 from logwealth.data import dataset
+from logwealth.reports.formatting import wealth_text
 from logwealth.strategies import built_ins
 
 DATASETS = ("nyse-o", "nyse-n", "tse", "sp500", "msci", "djia")

@@ -11,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from ..common import LogwealthError, options_as_flags
 from . import commands
 from .console import note, show_library_notes
 from .options import with_option_groups
@@ -20,7 +21,7 @@ _INTERRUPTED = 130
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from ..reports.product import PRODUCT
+        from ..reports import PRODUCT
 
         print(PRODUCT)
         raise typer.Exit
@@ -53,12 +54,9 @@ def build() -> typer.Typer:
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line. Always ends by raising SystemExit."""
     try:
-        with show_library_notes():
+        with show_library_notes(), options_as_flags():
             build()(arguments, prog_name="logwealth")
-    except Exception as error:
-        # logwealth's own exception classes carry messages written for users. Anything else is a bug.
-        if not (isinstance(error, OSError) or type(error).__module__.startswith("logwealth.")):
-            raise
+    except (LogwealthError, OSError) as error:
         note(f"Error: {error}")
         sys.exit(1)
 

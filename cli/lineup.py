@@ -13,7 +13,7 @@ from .options import OptionError
 
 if TYPE_CHECKING:
     from ..strategies import Catalogue
-    from ..strategies.core.rule import Rule
+    from ..strategies.core import Rule
 
 Table = TypeVar("Table")
 

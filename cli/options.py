@@ -6,8 +6,10 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from ..common import LogwealthError
 
-class OptionError(ValueError):
+
+class OptionError(LogwealthError):
     """Options that contradict each other, or one that cannot be understood."""
 
 

@@ -1,7 +1,8 @@
 """A run's results, as the terminal shows them."""
 
 from ..backtest import Result, Results
-from ..backtest.figures import count, guarantee_cells, table_cells, verdict_text, wealth_text
+from ..common import count
+from ..reports import guarantee_cells, table_cells, verdict_text, wealth_text
 from .tables import paragraph, table
 
 _HEADINGS = (

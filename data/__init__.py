@@ -2,10 +2,19 @@
 
 from .datasets import dataset
 from .errors import DataError
+from .files.holdings import read_holdings
 from .files.reading import read, read_table
-from .files.snapshot import write
+from .files.snapshot import check_snapshot_path, write
+from .files.weights import read_weight_table
+from .frames import positions
 from .market import Market
+from .periods import DAY, Bound, instant
 from .storage import atomic_write
+from .tables import market_of_prices
 from .yahoo.downloading import download
 
-__all__ = ["DataError", "Market", "atomic_write", "dataset", "download", "read", "read_table", "write"]
+__all__ = [
+    "DAY", "Bound", "DataError", "Market", "atomic_write", "check_snapshot_path", "dataset", "download",
+    "instant", "market_of_prices", "positions", "read", "read_holdings", "read_table", "read_weight_table",
+    "write",
+]  # fmt: skip

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .errors import DataError, some
+from ..common import some
+from .errors import DataError
 from .faults import Inspection
 from .frames import unpack
 from .lives import Lives, fill, first_true, lives_of, relatives_of

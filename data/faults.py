@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from .errors import DataError, printable, some, when
+from ..common import printable, some, when
+from .errors import DataError
 from .lives import Lives, cells, first_true, last_true
 
 IMPLAUSIBLE_RISE = 20.0

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .errors import DataError, printable, some, unknown, when
+from ..common import AssetIndex, printable, some, when
+from .errors import DataError
 from .files.cells import Text
 from .files.dates import from_numbers, from_text
 from .files.words import DATE, key
@@ -117,17 +118,9 @@ def positions(names: Sequence[str], wanted: str | Sequence[str | int]) -> list[i
         wanted = [wanted] if wanted in names else split_names(wanted)
     if not len(wanted):
         raise DataError("No asset was chosen. Name at least one.")
-    found: list[int] = []
-    columns = {name: column for column, name in enumerate(names)}
-    for asset in wanted:
-        if not isinstance(asset, str):
-            matches = [int(asset)] if 0 <= asset < len(names) else []
-        elif asset in columns:
-            matches = [columns[asset]]
-        else:
-            matches = [column for name, column in columns.items() if name.lower() == asset.lower()]
-        if len(matches) != 1:
-            raise unknown("asset", asset, names)
-        found += matches
+    index = AssetIndex(names)
+    found = [index.position(asset, DataError) if isinstance(asset, str) else int(asset) for asset in wanted]
+    if outside := [column for column in found if not 0 <= column < len(names)]:
+        raise DataError(index.unknown(outside[0]))
     _refuse_repeats([names[column] for column in found])
     return found

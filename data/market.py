@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..common import CASH, some, when
 from . import building
-from .errors import DataError, some, when
+from .errors import DataError
 from .frames import positions
 from .lives import Lives, fill, first_true, last_true
 from .notes import describe
 from .periods import YEAR, Bound, period_starts, window
 from .resampling import resampled
-
-CASH = "cash"
 
 
 def _frozen(array: np.ndarray) -> np.ndarray:

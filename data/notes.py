@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from .errors import some, when
+from ..common import some, when
 from .lives import Lives, blocks, cells
 
 JUMP = 1.8

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .errors import DataError, unknown, when
+from ..common import when
+from .errors import DataError, unknown
 
 YEAR: Any = pd.Timedelta(days=365.25)
 DAY: Any = pd.Timedelta(days=1)

@@ -11,11 +11,9 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from ..backtest import Result, Results
-from ..backtest.metrics import NOISE
-from ..backtest.risk import one_day_late, risk_summary
+from ..backtest import NOISE, Result, Results, one_day_late, risk_summary
 from ..data import Market, atomic_write
-from ..strategies.maths.vectors import Matrix
+from ..strategies.maths import Matrix
 from .destination import Destination, check_export
 from .errors import ReportError
 

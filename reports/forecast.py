@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..backtest.figures import MISSING, VERDICTS, number_text
 from ..strategies.forecasters import Forecast
 from .destination import Destination, check_destination
 from .errors import ReportError
+from .formatting import MISSING, VERDICTS, number_text
 from .lines import Line, draw_lines, name_lines
 from .page import Page, bind
 from .scales import entitle, extent, padded, time_axis, value_axis

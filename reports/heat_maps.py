@@ -12,8 +12,8 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.patches import Rectangle
 from matplotlib.patheffects import withStroke
 
-from ..backtest.figures import wealth_text
-from ..strategies.maths.vectors import Mask, Matrix
+from ..strategies.maths import Mask, Matrix
+from .formatting import wealth_text
 from .page import MEASURE, Page
 from .scales import entitle, size_of
 from .style import BODY, INK, SMALL

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..strategies.maths.vectors import Vector
+from ..strategies.maths import Vector
 from .names import shorten
 from .page import NAMES
 from .scales import size_of

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ..data.errors import printable
+from ..common import printable
 from .style import BODY
 from .text import elide, width
 

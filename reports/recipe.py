@@ -6,12 +6,10 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..backtest import Results
+from ..common import when
 from ..data import DataError, Market, dataset
-from ..data.errors import when
-from ..strategies import StrategyError
-from ..strategies.catalogue import resolve
-from ..strategies.core.mixture import Mixture
-from ..strategies.core.rule import Rule
+from ..strategies import StrategyError, resolve
+from ..strategies.core import Rule
 from .page import MEASURE
 from .privacy import without_folders
 from .text import width
@@ -82,16 +80,13 @@ def _market(market: Market) -> list[str]:
     return [f"...  # the Market whose fingerprint is {market.fingerprint}"]
 
 
-def _rule(rule: Rule) -> list[str]:
+def _rule(rule: Rule | tuple[Rule, ...]) -> list[str]:
     """A built-in as its text form, and a user's own strategy as a call of its function."""
-    if isinstance(rule, Mixture):
-        return [
-            "mixture([",
-            *_listed([_rule(expert) for expert in rule.experts]),
-            "], by=",
-            *_rule(rule.by),
-            ")",
-        ]
+    if isinstance(rule, tuple):
+        return ["[", *_listed([_rule(part) for part in rule]), "]"]
+    if call := rule.construction:
+        named = [_within(f"{name}=", _rule(part), "") for name, part in call.keywords.items()]
+        return _within(f"{call.function}(", _listed([*map(_rule, call.arguments), *named]), ")")
     spec = rule.named("").name
     with contextlib.suppress(StrategyError):
         if resolve(spec) == rule:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import date2num, num2date
 from matplotlib.ticker import Formatter, FuncFormatter, MaxNLocator, NullLocator
 
-from ..strategies.maths.vectors import Vector
+from ..strategies.maths import Vector
 from .style import FAINT, HEADING, MUTED, SMALL
 from .text import LITERAL, POINT, elide
 

@@ -3,9 +3,8 @@
 import math
 from typing import NamedTuple
 
-from ..backtest import Result, Results
-from ..backtest.figures import wealth_text
-from ..backtest.risk import log_wealth_under
+from ..backtest import Result, Results, log_wealth_under
+from .formatting import wealth_text
 from .words import contenders, name_of
 
 _COST_BPS = 50.0

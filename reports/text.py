@@ -9,7 +9,7 @@ from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ft2font import LoadFlags
 from matplotlib.text import Text
 
-from ..data.errors import printable
+from ..common import printable
 from .style import BODY
 
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}

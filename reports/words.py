@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 
 from ..backtest import Result, Results
-from ..backtest.figures import count, verdict_text
+from ..common import count, when
 from ..data import Market
-from ..data.errors import when
+from .formatting import verdict_text
 from .names import shorten
 from .privacy import without_folders
 from .product import PRODUCT

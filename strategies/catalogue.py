@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from .core.errors import StrategyError, suggest
-from .core.rule import Rule
+from ..common import suggest
+from .core import Rule, StrategyError
 from .plugins import built_ins, installed, load_plugin
-from .timetable import timetable
+from .weights_table import weights_table
 
 __all__ = ["BUILT_IN", "Catalogue", "built_ins", "load_plugin", "read_spec", "resolve"]
 
@@ -92,7 +92,7 @@ def resolve(spec: Rule | str | pd.DataFrame) -> Rule:
     if isinstance(spec, str):
         return _standard(installed()).parse(spec)
     if isinstance(spec, pd.DataFrame):
-        return timetable(spec)
+        return weights_table(spec)
     mend = "Put @strategy on it." if callable(spec) else "Give a strategy, its name, or a table of weights."
     raise StrategyError(f"{getattr(spec, '__name__', type(spec).__name__)} is not a strategy. {mend}")
 

@@ -11,8 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from .core.errors import StrategyError, blame
-from .core.rule import Rule
+from .core import Rule, StrategyError, blame
 
 ENTRY_POINTS = "logwealth.strategies"
 

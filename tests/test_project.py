@@ -1,12 +1,14 @@
 """The project as a whole: its layers, its start-up, its wheel and its manual."""
 
 import ast
+import importlib.metadata
 import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -16,11 +18,12 @@ from logwealth.strategies.maths import compiler
 
 ROOT = Path(__file__).parent.parent
 MAY_IMPORT = {
-    "data": set(),
-    "strategies": set(),
-    "backtest": {"data", "strategies"},
-    "reports": {"data", "strategies", "backtest"},
-    "cli": {"data", "strategies", "backtest", "reports"},
+    "common": set(),
+    "data": {"common"},
+    "strategies": {"common"},
+    "backtest": {"common", "data", "strategies"},
+    "reports": {"common", "data", "strategies", "backtest"},
+    "cli": {"common", "data", "strategies", "backtest", "reports"},
 }
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -32,7 +35,7 @@ def python(*arguments, **options):
 
 
 @pytest.mark.parametrize("folder", MAY_IMPORT)
-def test_imports_run_one_way(folder):
+def test_imports_run_one_way_and_take_only_what_a_package_exports(folder):
     for path in (ROOT / folder).rglob("*.py"):
         depth = len(path.relative_to(ROOT).parts)
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
@@ -42,6 +45,18 @@ def test_imports_run_one_way(folder):
                 assert "logwealth" not in tops, f"{path} should import relatively"
                 if getattr(node, "level", 0) == depth:
                     assert tops <= MAY_IMPORT[folder] | {folder}, path
+                    if node.module and tops != {folder}:
+                        assert (ROOT / node.module.replace(".", "/")).is_dir(), f"{path}: {node.module}"
+                        offered = importlib.import_module(f"logwealth.{node.module}").__all__
+                        assert {alias.name for alias in node.names} <= set(offered), path
+
+
+@pytest.mark.parametrize("library", ["numba", "yfinance"])
+def test_libraries_whose_internals_we_use_are_capped_at_the_tested_series(library):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    (requirement,) = (line for line in project["dependencies"] if line.startswith(library))
+    major, minor, *_ = importlib.metadata.version(library).split(".")
+    assert requirement.endswith(f",<{major}.{int(minor) + 1}")
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...data import Market
 from ...strategies import Arena
-from ...strategies.maths.vectors import Matrix
+from ...strategies.maths import Matrix
 from ..stage import arena_of
 
 ROUNDS = 320

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
-from ...strategies.core.mixture import Mixture
-from ...strategies.core.rule import Rule
+from ...strategies.core import Rule
 
 
 class Memory:
@@ -41,10 +40,9 @@ class Memory:
                 cell.cell_contents = value
 
     def _visit_rule(self, rule: Rule) -> None:
-        if isinstance(rule, Mixture):
-            for part in (*rule.experts, rule.by):
-                self._visit_rule(part)
-        elif not rule.compiled:
+        for child in rule.children:
+            self._visit_rule(child)
+        if not (rule.children or rule.compiled):
             self._visit(rule.definition.function)
 
     def _visit(self, function: FunctionType | Any) -> None:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...data import Market
 from ...strategies import Record, StrategyError
-from ...strategies.maths.vectors import Matrix, Vector
+from ...strategies.maths import Matrix, Vector
 from .markets import redrawn
 from .trial import Failed, Skipped, Trial
 

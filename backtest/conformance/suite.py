@@ -9,11 +9,10 @@ from typing import Literal
 
 import pandas as pd
 
+from ...common import Progress
 from ...data import Market, dataset
-from ...strategies import Catalogue, Strategy, StrategyError, mixture
-from ...strategies.catalogue import resolve
-from ...strategies.core.rule import Rule
-from ...strategies.core.threads import Progress
+from ...strategies import Catalogue, Strategy, StrategyError, mixture, resolve
+from ...strategies.core import Rule
 from ..stage import arena_of, as_market
 from . import checks
 from .markets import AWKWARD
@@ -89,7 +88,7 @@ def examine(
 
 
 def _verdicts(rule: Rule, market: Market, progress: Progress | None) -> Iterator[Verdict]:
-    is_panel = isinstance(rule, Strategy) and len(rule.seats) > 1
+    is_panel = isinstance(rule, Strategy) and len(rule.expert_names) > 1
     trial = Trial(mixture([rule]) if is_panel else rule, market)  # pyright: ignore[reportArgumentType]
     excused = dict.fromkeys(_ABOUT_TIME if rule.hindsight else (), "it is declared as hindsight.")
     for done, (name, run_check) in enumerate(CHECKS.items()):

@@ -4,12 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
+from ...common import Executor
 from ...data import Market
 from ...strategies import Arena, Record, StrategyError
-from ...strategies.core.errors import UnknownAsset
-from ...strategies.core.rule import Rule
-from ...strategies.core.table import TOLERANCE
-from ...strategies.core.threads import Job
+from ...strategies.core import TOLERANCE, Rule, UnknownAsset
 from ..stage import arena_of
 from .memory import Memory
 
@@ -47,13 +45,13 @@ class Trial:
             raise Skipped(f"its settings do not fit this market. {error}") from None
         try:
             with np.errstate(all="ignore"):
-                (record,) = arena.watch.each([Job(self.rule.compiled, self.rule.play, arena)])
+                (record,) = Executor().map(self.rule.play, [arena], here=lambda _: not self.rule.compiled)
         except StrategyError as error:
             cause = error.__cause__
             if isinstance(cause, UnknownAsset | KeyError) and set(self.market.assets) - set(arena.names):
                 raise Skipped("it asks by name for assets that this market lacks.") from None
             raise
-        # The referee has seen each move of a single strategy, but not a blend or a hindsight solution.
+        # The game has seen each move of a single strategy, but not a blend or a hindsight solution.
         valid = (record.weights >= 0).all(axis=1) & (abs(record.weights.sum(axis=1) - 1) <= TOLERANCE)
         if not valid.all():
             raise Failed(f"its weights are no portfolio {arena.when(int(valid.argmin()))}.")

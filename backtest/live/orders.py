@@ -7,12 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ...common import CASH, AssetIndex, printable, some
 from ...data import Market
-from ...data.errors import printable, some
-from ...data.market import CASH
-from ...strategies import StrategyError
-from ...strategies.maths.vectors import Vector
-from ...strategies.portfolios import position_of
+from ...strategies.maths import Vector
 from ..errors import BacktestError
 from .shares import cash_after, whole_shares
 
@@ -63,17 +60,14 @@ def _positions(holdings: Holdings, market: Market) -> tuple[Vector, float, list[
     """Shares in the market's order, money, and notes."""
     held, money = np.zeros(len(market.assets)), []
     amounts = [(str(name).strip(), _amount(name, amount)) for name, amount in holdings.items()]
-    tickers = set(market.assets) - {market.cash}
+    index, tickers = AssetIndex(market.assets), set(market.assets) - {market.cash}
     for name, amount in amounts:
         if name.lower() == CASH and name not in tickers:
             money.append(amount)
         elif amount < 0:
             raise BacktestError(f"The holdings are short {-amount:g} of {printable(name)}; close that first.")
         elif amount > 0:
-            try:
-                held[position_of(name, market.assets)] += amount
-            except StrategyError as error:
-                raise BacktestError(f"The holdings cannot be valued: {error}") from None
+            held[index.position(name, BacktestError)] += amount
     if not money and any(name.lower() == CASH for name, _ in amounts):
         raise BacktestError("The market has a ticker like cash. Put money in a row of its own, named Cash.")
     return (

@@ -1,17 +1,16 @@
 """Tomorrow's weights, from the backtest's own code."""
 
+import os
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from ...data import Market
-from ...data.errors import when
-from ...data.periods import DAY, Bound, instant
-from ...strategies.catalogue import resolve
-from ...strategies.core.rule import Rule
-from ...strategies.core.threads import Progress
-from ...strategies.timetable import Timetable
+from ...common import Progress, printable, when
+from ...data import DAY, Bound, Market, instant, read_weight_table
+from ...strategies import Strategy, WeightsTable, resolve, weights_table
+from ...strategies.core import Rule
 from ..errors import BacktestError
 from ..results import plain
 from ..runner import run
@@ -58,7 +57,7 @@ def plan(
     end: plan as of this date instead of today. Prices that stop well before it are refused as stale.
     """
     rule = refuse_hindsight(resolve(strategy))
-    if isinstance(rule, Timetable):
+    if isinstance(rule, WeightsTable):
         rule = replace(rule, backdated=True)
     market = as_market(market)
     if end is not None and (not market.dated or market.closes[-1] > instant(end, "--end")):
@@ -71,6 +70,15 @@ def plan(
     if holdings is not None:
         orders = orders_for(weights.to_numpy(), holdings, market, result.frictions.cost, due)
     return Plan(result.name, market.closes[-1], weights, due, orders)
+
+
+def read_weights(path: str | os.PathLike[str], **style: str | None) -> Strategy:
+    """A file of weights by date, wide or long, as a strategy that is named after the file.
+
+    style: `date_format`, `decimal` and `sheet`, as for `read_table`.
+    """
+    name = Path(path).name.removesuffix(".gz").rpartition(".")[0] or "weights"
+    return weights_table(read_weight_table(path, **style), printable(name))
 
 
 def refuse_hindsight(rule: Rule) -> Rule:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...strategies.maths.vectors import Vector
+from ...strategies.maths import Vector
 
 _HALVINGS = 50
 

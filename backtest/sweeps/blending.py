@@ -8,9 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...strategies.maths.compiler import jit, simd
-from ...strategies.maths.logarithms import exp, log_wealth_of
-from ...strategies.maths.vectors import Matrix, Vector
+from ...strategies.maths import Matrix, Vector, exp, jit, log_wealth_of, simd
 
 
 class Blend(NamedTuple):

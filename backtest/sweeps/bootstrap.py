@@ -9,8 +9,7 @@ import math
 
 import numpy as np
 
-from ...strategies.maths.compiler import jit, simd
-from ...strategies.maths.vectors import Vector
+from ...strategies.maths import Vector, jit, simd
 
 RESAMPLES = 1000
 LEVEL = 0.95

@@ -9,7 +9,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ...strategies.maths.vectors import Vector
+from ...strategies.maths import Vector
 from .. import metrics
 
 _NORMAL = NormalDist()

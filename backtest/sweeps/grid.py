@@ -8,10 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
+from ...common import suggest
 from ...strategies import Strategy
-from ...strategies.core.errors import suggest
-from ...strategies.core.parameters import Parameter
-from ...strategies.core.rule import Rule
+from ...strategies.core import Parameter, Rule
 from ..errors import BacktestError
 
 MOST_TRIALS = 1_000_000

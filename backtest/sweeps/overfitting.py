@@ -11,8 +11,7 @@ import math
 
 import numpy as np
 
-from ...strategies.maths.compiler import jit
-from ...strategies.maths.vectors import Matrix, Vector, largest, position
+from ...strategies.maths import Matrix, Vector, jit, largest, position
 
 BLOCKS = 16
 

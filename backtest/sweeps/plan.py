@@ -3,20 +3,17 @@
 import contextlib
 import itertools
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from ...common import Cancelled
 from ...data import Market
 from ...strategies import Strategy, StrategyError, best_stock
-from ...strategies.core.mixture import net_growth
-from ...strategies.core.table import Stopped
-from ...strategies.core.threads import Watch
-from ...strategies.maths.logarithms import log_wealth_of, shortfall
-from ...strategies.maths.vectors import Vector
+from ...strategies.core import net_growth
+from ...strategies.maths import Vector, log_wealth_of, shortfall
 from .. import metrics
 from ..frictions import Frictions
 from ..result import Result
@@ -87,8 +84,8 @@ class Plan:
     def tally(self, columns: np.ndarray) -> Tally:
         return Tally.empty(columns, self.market.rounds, len(self.refits))
 
-    def play(self, trials: range, new_watch: Callable[[], Watch] = Watch) -> Tally:
-        """A trial that fails is noted, and the others go on: each has a watch of its own."""
+    def play(self, trials: range) -> Tally:
+        """A trial that fails is noted, and the others go on."""
         groups = [
             (self._universe(subset), list(own)) for subset, own in itertools.groupby(trials, self.subset)
         ]
@@ -98,8 +95,8 @@ class Plan:
                 setting = self.setting(trial)
                 try:
                     with contextlib.nullcontext() if setting.compiled else _ONE_AT_A_TIME:
-                        result = universe.play(setting, new_watch())
-                except Stopped:
+                        result = universe.play(setting)
+                except Cancelled:
                     raise
                 except Exception as error:
                     known = isinstance(error, StrategyError)

@@ -1,28 +1,30 @@
 """A sweep, from its grid to its verdicts."""
 
-import contextlib
-import importlib.util
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from ...common import Crashed, Executor, Progress, reporting
 from ...data import Market
-from ...strategies.catalogue import resolve
-from ...strategies.core.rule import Rule
-from ...strategies.core.threads import Progress, cores
+from ...strategies import resolve
+from ...strategies.core import Rule
 from ..errors import BacktestError
+from ..executors import executor_for
 from ..frictions import Frictions
 from ..stage import as_market
-from .crews import Crew, Processes, Threads
-from .gathering import gather
 from .grid import refuse_too_many, settings_of
 from .outcome import Sweep
 from .plan import Plan
 from .subsets import Subsets, subsets_of
+from .tally import Tally
 from .walking import Walk
+
+# Finished batches wait for their turn to be added up to about this size.
+_WAITING_BYTES = 256 * 2**20
 
 
 def sweep(
@@ -69,8 +71,9 @@ def sweep(
     settings, universes = settings_of(rules, grid or {}), subsets_of(market, subsets, draws, seed)
     plan = Plan(market, frictions, settings, universes, Walk(refit, lookback), seed)
     refuse_too_many(len(plan))
-    with contextlib.closing(_crew(plan, workers, scheduler)) as crew:
-        tally = gather(crew, progress)
+    compiled = all(setting.compiled for setting in plan.settings)
+    with reporting("Sweeping", progress):
+        tally = _play(plan, executor_for(compiled, len(plan.batches), workers, scheduler))
     first = next(iter(tally.failures.values()), "")
     if tally.best is None:
         raise BacktestError(f"Every trial failed. The first: {first}")
@@ -80,18 +83,21 @@ def sweep(
     return Sweep(plan, tally)
 
 
-def _crew(plan: Plan, workers: int | None, scheduler: Any) -> Crew:
-    if scheduler is not None:
-        if workers is not None:
-            raise BacktestError("--workers counts this machine's cores. Leave it out with --scheduler.")
-        if not importlib.util.find_spec("distributed"):
-            raise BacktestError("--scheduler needs Dask. Install it with: pip install 'logwealth[cluster]'")
-        from .cluster import Cluster
+def _play(plan: Plan, executor: Executor) -> Tally:
+    everything = np.arange(len(plan.market.assets))
 
-        return Cluster(plan, scheduler)
-    if not (workers is None or (isinstance(workers, Integral) and workers >= 1)):
-        raise BacktestError(f"--workers must be a whole number, 1 or more; not {workers!r}.")
-    workers = min(int(workers or cores()), len(plan.batches))
-    if all(setting.compiled for setting in plan.settings):
-        return Threads(plan, workers)  # Even one, so that the caller's thread can hear Ctrl-C.
-    return Processes(plan, workers) if workers > 1 else Crew(plan)
+    def one_by_one(batch: range, alone: Callable[[range], Tally]) -> Tally:
+        tally = plan.tally(everything)
+        for trial in batch:
+            try:
+                tally.add(alone(range(trial, trial + 1)), plan.refits)
+            except Crashed:
+                name = plan.setting(trial).name
+                tally.failures[trial] = f"{name} failed: its process crashed, or ran out of memory."
+        return tally
+
+    room, total = _WAITING_BYTES // (3 * plan.market.relatives.nbytes), plan.tally(everything)
+    ahead = max(executor.workers + 1, min(room, 8 * executor.workers))
+    for tally in executor.map(plan.play, plan.batches, ahead=ahead, recover=one_by_one):
+        total.add(tally, plan.refits)
+    return total

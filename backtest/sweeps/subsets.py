@@ -7,8 +7,7 @@ from numbers import Integral
 
 import numpy as np
 
-from ...data import Market
-from ...data.frames import positions
+from ...data import Market, positions
 from ..errors import BacktestError
 from .grid import refuse_too_many
 

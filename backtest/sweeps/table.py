@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...strategies import Strategy
-from ...strategies.core.mixture import distinct
+from ...strategies.core import distinct
 from .grid import family
 from .plan import Plan
 from .tally import Figures, Tally

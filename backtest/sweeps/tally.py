@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...strategies.maths.vectors import Matrix, Vector
+from ...strategies.maths import Matrix, Vector
 from .blending import Blend
 from .bootstrap import RESAMPLES
 from .walking import Leaders

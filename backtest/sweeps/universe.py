@@ -1,13 +1,9 @@
 """Plays a strategy on some of a market's assets, and executes it in the ledger."""
 
-import copy
-
 import numpy as np
 
 from ...strategies import Record, Strategy, best_stock, buy_and_hold
-from ...strategies.core.threads import Watch
-from ...strategies.maths.trading import spread_rows
-from ...strategies.maths.vectors import Matrix
+from ...strategies.maths import Matrix, spread_rows
 from ..frictions import Frictions
 from ..result import Result
 from ..stage import Stage, arena_of
@@ -34,13 +30,11 @@ class Universe:
         self._spills = self._own is not whole and not self._own.market.listed.all()
         self.columns = everything if self._spills else self._subset
         """The positions in the market of the columns of a result's weights."""
-        self.held = self.play(buy_and_hold, Watch())
+        self.held = self.play(buy_and_hold)
         """Buy-and-hold of these assets."""
 
-    def play(self, setting: Strategy, watch: Watch) -> Result:
-        arena = copy.copy(self._own.arena)  # The copy shares what has been worked out about the market.
-        vars(arena)["watch"] = watch
-        record = setting.play(arena)
+    def play(self, setting: Strategy) -> Result:
+        record = setting.play(self._own.arena)
         stage, guarantee = self._own, setting.check(record)
         if self._spills:
             stage, record = self._whole, self._on_whole(record)

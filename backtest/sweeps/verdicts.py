@@ -5,8 +5,8 @@ import math
 from typing import Any
 
 from ...strategies import Arena, Record, StrategyError
-from ...strategies.core.rule import Definition, Rule
-from ...strategies.maths.vectors import Matrix
+from ...strategies.core import Definition, Rule
+from ...strategies.maths import Matrix
 from ..result import Result
 from ..results import Results
 from .plan import Plan

@@ -7,9 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...data import Market
-from ...strategies.maths.compiler import jit
-from ...strategies.maths.logarithms import shortfall
-from ...strategies.maths.vectors import Matrix, Vector
+from ...strategies.maths import Matrix, Vector, jit, shortfall
 from ..errors import BacktestError
 from ..frictions import check_calendar
 from .blending import in_order

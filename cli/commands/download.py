@@ -20,8 +20,7 @@ def command(
     repair: Repair = False,
 ) -> None:
     """Save Yahoo's adjusted closes as a snapshot that --file reads back exactly."""
-    from ...data import write
-    from ...data.files.snapshot import check_snapshot_path
+    from ...data import check_snapshot_path, write
 
     if not tickers:
         raise OptionError("Name the tickers to download, as in: logwealth download AAPL KO --out prices.csv")

@@ -32,11 +32,10 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Predict outcomes from experts' advice, and check the loss against its bound."""
-    from ...backtest.results import plain
+    from ...backtest import plain
     from ...data import read_table
     from ...reports import check_destination
-    from ...strategies.forecasters import exponential_weights, forecast
-    from ...strategies.forecasters.forecasting import resolve
+    from ...strategies.forecasters import exponential_weights, forecast, resolve
 
     rules = [resolve(spec) for spec in specs or [exponential_weights]]
     paths = [check_destination(path) for path in reports or ()]
@@ -50,16 +49,16 @@ def command(
     else:
         _show(forecasts, outcome)
     for path in paths:
-        from ...reports.forecast import save_forecast
+        from ...reports import save_forecast
 
         save_forecast(forecasts, path)
         note(f"Wrote {path}.")
 
 
 def _show(forecasts: "list[Forecast]", outcome: str) -> None:
-    from ...backtest.figures import VERDICTS, number_text
-    from ...data.errors import printable
-    from ...strategies.forecasters.advice import when
+    from ...common import printable
+    from ...reports import VERDICTS, number_text
+    from ...strategies.forecasters import when
 
     first = forecasts[0]
     experts = max(len(one.experts) * one.forecaster.advised for one in forecasts)

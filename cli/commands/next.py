@@ -27,7 +27,7 @@ def command(
 ) -> None:
     """Tomorrow's weights after the last close, and the orders that reach them."""
     from ...backtest import DEFAULT_STRATEGIES, plan, read_holdings
-    from ...backtest.live.planning import refuse_hindsight
+    from ...backtest.live import refuse_hindsight
 
     FrictionOptions(cost_bps, rebalance).check()
     lineup.refuse_among(data.tickers)

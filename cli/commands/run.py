@@ -60,8 +60,8 @@ def command(
 
 def _comparator(against: str, market: "Market", data: MarketOptions, lineup: LineupOptions) -> Any:
     """Beside downloaded tickers, one that is not among them is downloaded too."""
-    from ...backtest.comparators import STALEST
-    from ...strategies.core.errors import suggest
+    from ...backtest import STALEST
+    from ...common import suggest
 
     name = against.partition(":")[0]
     if against in market.assets:
@@ -86,7 +86,7 @@ def _pinned(data: MarketOptions, market: "Market") -> MarketOptions:
 
 def _arguments(*groups: MarketOptions | LineupOptions | FrictionOptions) -> list[str]:
     """The options that were given, with paths as a report may show them."""
-    from ...reports.privacy import shown_path
+    from ...reports import shown_path
 
     words = []
     for group in groups:

@@ -9,7 +9,7 @@ from ..tables import paragraph, width
 
 if TYPE_CHECKING:
     from ...strategies import Catalogue
-    from ...strategies.core.rule import Rule
+    from ...strategies.core import Rule
 
 _FAMILIES = {
     "bayes": "Stocks as experts",
@@ -17,7 +17,7 @@ _FAMILIES = {
     "reversion": "Mean reversion and trend",
     "patterns": "Pattern matching",
     "rolling": "Rolling windows",
-    "yardsticks": "Hindsight benchmarks",
+    "in_hindsight": "Hindsight benchmarks",
 }
 _NAME_WIDTH = 24
 
@@ -45,8 +45,8 @@ def command(
 
 
 def _describe(rule: "Rule", catalogue: "Catalogue") -> dict[str, Any]:
-    from ...strategies.catalogue import BUILT_IN
-    from ...strategies.core.parameters import REQUIRED
+    from ...strategies import BUILT_IN
+    from ...strategies.core import REQUIRED
 
     origin = catalogue.origin(rule)
     folder = rule.definition.function.__module__.split(".")[-2] if origin == BUILT_IN else ""

@@ -75,7 +75,7 @@ def command(
     else:
         show_sweep(found)
     if reports:
-        from ...reports.sweep import save_sweep
+        from ...reports import save_sweep
 
         for path in reports:
             save_sweep(found, path)

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import DataError, printable
+from ...common import printable
+from ..errors import DataError
 from . import words
 from .cells import Text, proven_mark
 from .words import key

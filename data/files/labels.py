@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ..errors import DataError, printable
+from ...common import printable
+from ..errors import DataError
 from . import words
 from .cells import Column, Text, blank
 from .dates import ORDERS, Dates, from_numbers, from_text

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..errors import DataError, some, unknown
+from ...common import some
+from ..errors import DataError, unknown
 from . import words
 from .cells import Text
 from .long import one_row_a_date, pivot, ticker_column

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import DataError, printable, when
+from ...common import printable, when
+from ..errors import DataError
 from ..frames import check_size
 from . import words
 from .cells import Text

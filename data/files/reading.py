@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ...common import printable, some, when
 from ..building import left_out
-from ..errors import DataError, printable, some, unknown, when
+from ..errors import DataError, unknown
 from ..frames import check_size, positions, split_names
 from ..market import Market
 from ..periods import Bound, window

@@ -16,7 +16,8 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from ..errors import DataError, printable, some, unknown
+from ...common import printable, some
+from ..errors import DataError, unknown
 from ..frames import check_size
 from . import words
 from .cells import Column, Text

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import DataError, some, when
+from ...common import some, when
+from ..errors import DataError
 from ..frames import check_size
 from ..market import Market
 from ..periods import Bound, date_range, window

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import DataError, printable
+from ...common import printable
+from ..errors import DataError
 from ..periods import DAY
 from . import history as histories
 from .history import History

@@ -6,7 +6,7 @@ from time import sleep
 
 import pandas as pd
 
-from ..errors import when
+from ...common import when
 from .fetching import Missing, Unavailable, fetch
 from .history import History, cached, store
 

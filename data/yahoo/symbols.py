@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..errors import DataError, printable, some
+from ...common import printable, some
+from ..errors import DataError
 from ..files import words
 
 Tickers = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]

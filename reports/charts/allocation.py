@@ -7,12 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex, to_rgb
 
-from ...backtest import Result, Results
-from ...backtest.figures import count, percent_text
-from ...backtest.metrics import NOISE
+from ...backtest import NOISE, Result, Results
+from ...common import count
 from ...data import Market
-from ...strategies.maths.vectors import Matrix, Vector
+from ...strategies.maths import Matrix, Vector
 from ..errors import ReportError
+from ..formatting import percent_text
 from ..lines import LABEL_HEIGHT, spread
 from ..names import shorten
 from ..page import NAMES

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...backtest import Result, Results
-from ...strategies.maths.vectors import Vector
+from ...strategies.maths import Vector
 from ..errors import ReportError
 from ..page import NAMES
 from ..scales import entitle, size_of

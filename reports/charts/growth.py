@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ...backtest import Result, Results
-from ...backtest.figures import number_text
-from ...data.errors import some
-from ...strategies.maths.vectors import Vector
+from ...common import some
+from ...strategies.maths import Vector
+from ..formatting import number_text
 from ..lines import Line, draw_lines, name_lines
 from ..page import NAMES
 from ..scales import entitle, extent, padded, time_axis, value_axis, wealth_axis

@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ...backtest import Result, Results
-from ...backtest.figures import number_text
 from ..errors import ReportError
+from ..formatting import number_text
 from ..lines import Line, draw_lines, name_lines, thin
 from ..scales import extent, padded, time_axis, value_axis
 from ..style import INK, Pen

@@ -5,10 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.ticker import MaxNLocator
 
-from ...backtest import Result, Results
-from ...backtest.figures import percent_text
-from ...backtest.metrics import NOISE
-from ...backtest.risk import yearly_returns
+from ...backtest import NOISE, Result, Results, yearly_returns
+from ..formatting import percent_text
 from ..lines import thin
 from ..scales import extent, padded, size_of, time_axis, value_axis
 from ..style import MUTED

@@ -5,9 +5,10 @@ from collections import defaultdict
 from matplotlib.axes import Axes
 
 from ...backtest import Result, Results
-from ...backtest.figures import count, wealth_text
+from ...common import count
 from ...strategies import Record, best_switching
-from ...strategies.core.rule import Rule
+from ...strategies.core import Rule
+from ..formatting import wealth_text
 from ..names import shorten
 from ..page import NAMES
 from ..scales import entitle, time_axis

@@ -5,10 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from matplotlib.axes import Axes
 
-from ...backtest import Result, Results
-from ...backtest.risk import cost_curve, held_log_wealth, log_wealth_under
+from ...backtest import Result, Results, cost_curve, held_log_wealth, log_wealth_under
 from ...strategies import buy_and_hold
-from ...strategies.maths.vectors import Vector
+from ...strategies.maths import Vector
 from ..lines import Line, draw_lines, name_lines
 from ..page import NAMES
 from ..scales import entitle, extent, grid, padded, time_axis, value_axis, wealth_axis

@@ -3,10 +3,10 @@
 import math
 
 from ...backtest import Frictions, Result, Results
-from ...backtest.figures import number_text, table_cells, wealth_text
-from ...data.errors import some
+from ...common import some
 from ...strategies import uniform_crp
 from ..charts.growth import covered, plot_regret, plot_wealth
+from ..formatting import number_text, table_cells, wealth_text
 from ..lines import LABEL_HEIGHT
 from ..page import ABOVE, BELOW, Page
 from ..scales import NOTE

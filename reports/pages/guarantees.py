@@ -1,11 +1,11 @@
 """Each regret beside its own bound, the best switching sequence, and the experts of each mixture."""
 
 from ...backtest import Results
-from ...backtest.figures import guarantee_cells
-from ...data.errors import some
+from ...common import some
 from ..charts.allocation import plot_experts
 from ..charts.guarantee import BESIDE, plot_guarantee
 from ..charts.switching import best_sequence, plot_switching, rows_of
+from ..formatting import guarantee_cells
 from ..page import NAMES, Page
 from ..table import Table
 from ..words import footer_of, name_of, pens_of, verdict_of

@@ -1,8 +1,8 @@
 """What each strategy held."""
 
 from ...backtest import Results
-from ...backtest.figures import percent_text
 from ..charts.allocation import plot_holdings, typical_largest
+from ..formatting import percent_text
 from ..page import ABOVE, BELOW, Page
 from ..scales import NOTE
 from ..words import contenders, footer_of, name_of

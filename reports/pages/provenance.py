@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from ...backtest import Results
-from ...backtest.figures import count
-from ...data.errors import some
-from ...strategies.core.mixture import Mixture
-from ...strategies.core.rule import Rule
+from ...common import count, some
+from ...strategies.core import Rule
 from ..page import Page
 from ..privacy import without_folders
 from ..product import PRODUCT
@@ -63,10 +61,8 @@ def _fact(page: Page, label: str, text: str) -> None:
 
 def _described(rule: Rule) -> str:
     """Its summary line, and the value of every parameter."""
-    if isinstance(rule, Mixture):
-        return f"A mixture, by {rule.by.name}, of {'; '.join(expert.name for expert in rule.experts)}."
     values = ", ".join(f"{name}={rule.parameters[name].spell(value)}" for name, value in rule.values.items())
     # A user's docstring may say what they would not publish, so only logwealth's own are quoted.
     built_in = rule.definition.function.__module__.startswith("logwealth.")
-    summary = rule.doc.partition("\n\n")[0] if built_in else "A strategy of the user's own."
+    summary = rule.summary if built_in else "A strategy of the user's own."
     return f"{summary} With {values}." if values else summary

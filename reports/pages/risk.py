@@ -2,10 +2,9 @@
 
 import math
 
-from ...backtest import Results
-from ...backtest.figures import number_text, percent_text
-from ...backtest.risk import risk_summary
+from ...backtest import Results, risk_summary
 from ..charts.risk import plot_drawdown, plot_years
+from ..formatting import number_text, percent_text
 from ..page import ABOVE, BELOW, Page
 from ..scales import NOTE
 from ..table import Table

@@ -1,9 +1,8 @@
 """Does it survive trading?"""
 
-from ...backtest import Results
-from ...backtest.figures import number_text, wealth_text
-from ...backtest.risk import held_log_wealth
+from ...backtest import Results, held_log_wealth
 from ..charts.trading import plot_costs, plot_delay, plot_turnover
+from ..formatting import number_text, wealth_text
 from ..lines import LABEL_HEIGHT
 from ..page import ABOVE, BELOW, Page
 from ..scales import NOTE

@@ -3,10 +3,8 @@ import math
 import numpy as np
 
 from ..core import Game, Guarantee, Record, strategy
-from ..maths.compiler import jit, simd
-from ..maths.logarithms import logs, softmax
-from ..maths.vectors import Matrix, Vector, largest
-from ..yardsticks.best_stock import best_stock
+from ..in_hindsight.best_stock import best_stock
+from ..maths import Matrix, Vector, jit, largest, logs, simd, softmax
 from .updates import soft_maximum
 
 

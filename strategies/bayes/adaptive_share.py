@@ -4,9 +4,8 @@ from typing import Annotated
 import numpy as np
 
 from ..core import Count, Guarantee, Range, Record, Strategy, StrategyError, ensemble, mixture
-from ..maths.logarithms import log_wealth_of, shortfall
-from ..maths.switching import likeliest_sequence
-from ..yardsticks.best_stock import best_stock
+from ..in_hindsight.best_stock import best_stock
+from ..maths import likeliest_sequence, log_wealth_of, shortfall
 from .buy_and_hold import buy_and_hold
 from .fixed_share import fixed_share
 
@@ -34,7 +33,7 @@ def _promise(record: Record, rates: int, lowest: float, highest: float) -> Guara
         log_wealth, limit = likeliest_sequence(record.relatives, alpha)
         if record.arena.cost:
             net = log_wealth_of(record.master.relatives[:, k])
-            limit += shortfall(fixed_share(alpha=alpha).yardstick(record.arena), net)
+            limit += shortfall(fixed_share(alpha=alpha).comparator(record.arena), net)
         tighter = log_wealth - limit > comparator - bound
         comparator[tighter], bound[tighter] = log_wealth[tighter], limit[tighter]
     return record.measure("best-switching", comparator, bound + math.log(rates))

@@ -1,8 +1,6 @@
 from ..core import UNIFORM, Game, Guarantee, Record, Weights, strategy
-from ..maths.compiler import subroutine
-from ..maths.logarithms import add_logs, logs, softmax
-from ..maths.vectors import Vector
-from ..yardsticks.best_stock import best_stock, race
+from ..in_hindsight.best_stock import best_stock, race
+from ..maths import Vector, add_logs, logs, softmax, subroutine
 
 
 def surprise(record: Record, prior: Vector) -> Vector:

@@ -1,8 +1,8 @@
 import numpy as np
 
 from ..core import UNIFORM, Game, Guarantee, NonNegative, Record, Weights, strategy
-from ..maths.vectors import Vector
-from ..yardsticks.best_stock import best_stock
+from ..in_hindsight.best_stock import best_stock
+from ..maths import Vector
 from .buy_and_hold import follow_posterior, surprise
 
 

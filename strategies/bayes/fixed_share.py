@@ -1,9 +1,8 @@
 import numpy as np
 
 from ..core import Fraction, Game, Guarantee, Record, strategy
-from ..maths.switching import likeliest_sequence, share
-from ..maths.vectors import drift, uniform
-from ..yardsticks.best_stock import best_stock
+from ..in_hindsight.best_stock import best_stock
+from ..maths import drift, likeliest_sequence, share, uniform
 from .buy_and_hold import follow_posterior
 
 

@@ -3,8 +3,7 @@ from typing import Annotated
 import numpy as np
 
 from ..core import Game, Range, strategy
-from ..maths.compiler import jit
-from ..maths.vectors import Vector, largest
+from ..maths import Vector, jit, largest
 from .updates import proportions
 
 # Equal moves at different prices, such as 8 to 9 and 0.8 to 0.9, give relatives that differ by rounding.

@@ -4,9 +4,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import Count, Game, Guarantee, Record, strategy
-from ..maths.compiler import jit
-from ..maths.logarithms import ln
-from ..maths.vectors import Mask, Matrix, Vector, total, uniform
+from ..maths import Mask, Matrix, Vector, jit, ln, total, uniform
 from .updates import LARGEST_PROVEN_PENALTY, Penalty, mistake_bound, penalise, proportions, vote
 
 # A price that comes back to where it was differs from it by rounding, which is no rise and no fall.

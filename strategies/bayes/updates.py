@@ -6,9 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from ..core import Range
-from ..maths.compiler import jit, simd
-from ..maths.logarithms import exp
-from ..maths.vectors import Mask, Vector, largest, total
+from ..maths import Mask, Vector, exp, jit, largest, simd, total
 
 Penalty = Annotated[float, Range(above=0, below=1)]
 LARGEST_PROVEN_PENALTY = 0.5

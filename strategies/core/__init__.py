@@ -1,34 +1,31 @@
 """What every strategy stands on: the game, the decorators, guarantees and mixtures."""
 
 from .arena import Arena
-from .errors import StrategyError
+from .definition import Configurable, Definition
+from .errors import StrategyError, UnknownAsset, blame
 from .game import Game
-from .guarantee import Guarantee
 from .hindsight import Hindsight, Solution, hindsight
-from .mixture import ensemble, mixture
-from .parameters import UNIFORM, Count, Fraction, NonNegative, Positive, Range, Unset, Weights
-from .record import Record
+from .mixture import distinct, ensemble, mixture, net_growth
+from .parameters import (
+    REQUIRED,
+    UNIFORM,
+    Count,
+    Fraction,
+    NonNegative,
+    Parameter,
+    Positive,
+    Range,
+    Unset,
+    Weights,
+)
+from .record import Guarantee, Record
+from .rule import Rule
+from .state import TOLERANCE
 from .strategy import Strategy, strategy
 
 __all__ = [
-    "UNIFORM",
-    "Arena",
-    "Count",
-    "Fraction",
-    "Game",
-    "Guarantee",
-    "Hindsight",
-    "NonNegative",
-    "Positive",
-    "Range",
-    "Record",
-    "Solution",
-    "Strategy",
-    "StrategyError",
-    "Unset",
-    "Weights",
-    "ensemble",
-    "hindsight",
-    "mixture",
-    "strategy",
-]
+    "REQUIRED", "TOLERANCE", "UNIFORM", "Arena", "Configurable", "Count", "Definition", "Fraction", "Game",
+    "Guarantee", "Hindsight", "NonNegative", "Parameter", "Positive", "Range", "Record", "Rule", "Solution",
+    "Strategy", "StrategyError", "UnknownAsset", "Unset", "Weights", "blame", "distinct", "ensemble",
+    "hindsight", "mixture", "net_growth", "strategy",
+]  # fmt: skip

@@ -1,16 +1,16 @@
-"""The whole market as the referee holds it. Online strategies never see this; they get a `Game`."""
+"""The whole market as a game is played on it. Online strategies never see this; they get a `Game`."""
 
 import functools
 import threading
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from ..maths.vectors import Mask, Matrix
-from .threads import Watch
+from ...common import AssetIndex
+from ..maths import Mask, Matrix
 
 Value = TypeVar("Value")
 
@@ -21,6 +21,16 @@ class _Known(dict[Hashable, Any]):
         return _Known, ()
 
 
+class Panel(NamedTuple):
+    """Something known at each close, which plain and compiled games show under the name of its field.
+
+    It has a row for each close, or one for them all.
+    """
+
+    dtype: type
+    by_asset: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Arena:
     relatives: Matrix
@@ -28,21 +38,22 @@ class Arena:
     names: tuple[str, ...]
     closes: pd.Index
     """One label more than there are rounds."""
-    listed: Mask
-    """Who can be held in each round and tomorrow, read-only. A single row stands for every round."""
-    cost: float = 0.0
-    cash: int = -1
+    listed: Mask = field(metadata={Panel: Panel(np.bool_, by_asset=True)})
+    """Which assets can be held in the coming round."""
+    cost: float = field(default=0.0, metadata={Panel: Panel(np.float64)})
+    """The cost of each unit bought or sold, as a rate."""
+    cash: int = field(default=-1, metadata={Panel: Panel(np.int64)})
+    """The position of the cash asset, or -1 if the market has none."""
     load_prices: Callable[[], pd.DataFrame] | None = None
-    watch: Watch = field(default_factory=Watch)
     _known: _Known = field(default_factory=_Known, init=False, repr=False)
 
-    @classmethod
-    def dense(cls, relatives: Matrix, names: tuple[str, ...], closes: pd.Index, **more: Any) -> "Arena":
-        """An arena in which every asset is always listed."""
+    def with_assets(self, relatives: Matrix, names: tuple[str, ...], **changes: Any) -> "Arena":
+        """The same closes with other assets, all of them always listed."""
         relatives = np.ascontiguousarray(relatives).view()
         listed = np.ones((1, len(names)), np.bool_)
         relatives.flags.writeable = listed.flags.writeable = False
-        return cls(relatives, names, closes, listed, **more)
+        own = {"listed": listed, "cash": -1, "load_prices": None} | changes
+        return replace(self, relatives=relatives, names=names, **own)
 
     @property
     def rounds(self) -> int:
@@ -53,8 +64,17 @@ class Arena:
         return self.relatives.shape[1]
 
     @functools.cached_property
-    def positions(self) -> dict[str, int]:
-        return {name: position for position, name in enumerate(self.names)}
+    def index(self) -> AssetIndex:
+        return AssetIndex(self.names)
+
+    @functools.cached_property
+    def panels(self) -> dict[str, np.ndarray]:
+        """Each panel as rows by close, and columns by asset or a single one."""
+        shaped = {}
+        for name, panel in PANELS.items():
+            values = np.ascontiguousarray(getattr(self, name), panel.dtype)
+            shaped[name] = values.reshape(-1, self.assets if panel.by_asset else 1)
+        return shaped
 
     @functools.cached_property
     def prices(self) -> Matrix:
@@ -79,3 +99,6 @@ class Arena:
         if t == self.rounds:
             return f"after the last close, {last}"
         return f"in the round of {self.closes[t + 1]:%Y-%m-%d} (last close seen: {last})"
+
+
+PANELS: dict[str, Panel] = {one.name: one.metadata[Panel] for one in fields(Arena) if one.metadata}

@@ -1,17 +1,20 @@
 """What goes wrong with a strategy, in words that point at the user's own code."""
 
-import difflib
 import re
 import sysconfig
 import traceback
-from collections.abc import Iterable
 from pathlib import Path
 
 from numba.core.errors import NumbaError
 
+from ...common import LogwealthError
+
 _LIBRARIES = (
     *(sysconfig.get_path(place) for place in ("stdlib", "purelib", "platlib")),
-    *(str(Path(__file__).parents[2] / folder) for folder in ("strategies", "backtest", "data", "cli")),
+    *(
+        str(Path(__file__).parents[2] / folder)
+        for folder in ("common", "strategies", "backtest", "data", "cli")
+    ),
 )
 _MOST_FRAMES = 3
 _PLAINER = (
@@ -25,19 +28,12 @@ _PLAINER = (
 )
 
 
-class StrategyError(ValueError):
+class StrategyError(LogwealthError):
     """A strategy is unknown, is set up wrongly, or broke the rules of the game."""
 
 
 class UnknownAsset(StrategyError):
     """A strategy named an asset that the market lacks."""
-
-
-def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known word, or nothing if none is near."""
-    by_lower_case = {option.lower(): option for option in known}
-    near = difflib.get_close_matches(word.lower(), by_lower_case, n=1)
-    return f" Did you mean {by_lower_case[near[0]]}?" if near else ""
 
 
 def blame(error: BaseException, file: str) -> str:

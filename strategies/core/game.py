@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from numba import types
 
-from ..maths.vectors import Mask, Matrix, Vector
-from .arena import Arena
-from .errors import StrategyError, UnknownAsset, suggest
-from .handle import GAME
-from .table import Table, copy_history, held_at, listed_at, play_all, play_one
+from ...common import suggest
+from ..maths import Matrix, Vector
+from .arena import PANELS
+from .errors import StrategyError, UnknownAsset
+from .state import GAME, GameState, copy_history, held_at, play_all, play_one
 
 
 @functools.cache
 def _entry(function: Any, *arguments: Any) -> Any:
-    """A compiled function's direct entry, which takes a table's address for the game."""
+    """A compiled function's direct entry, which takes the state's address for the game."""
     return function.compile((GAME, *arguments))
 
 
@@ -27,16 +27,21 @@ class Game:
     `names`, `date` and `prices` are for plain strategies; compiled ones have everything else.
     """
 
-    def __init__(self, table: Table, arena: Arena) -> None:
-        self._table, self._arena = table, arena
+    def __init__(self, state: GameState) -> None:
+        self._state, self._arena = state, state.arena
         self._play_one = _entry(play_one, types.float64[::1])
-        self.assets: int = arena.assets
+        self.assets: int = state.arena.assets
         """How many assets there are, listed or not."""
-        self.cost: float = arena.cost
-        """The cost of each unit bought or sold, as a rate."""
-        self.cash: int = arena.cash
-        """The position of the cash asset, or -1 if the market has none."""
-        self.names: tuple[str, ...] = arena.names
+        self.names: tuple[str, ...] = state.arena.names
+
+    def __getattr__(self, name: str) -> Any:
+        """The panels that `Arena` declares, such as `listed`, `cost` and `cash`, at the last close seen."""
+        if name not in PANELS:
+            raise AttributeError(f"A game has no {name}.{suggest(name, dir(self))}")
+        return self._state.panel(name)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *PANELS]
 
     def rounds(self) -> range:
         """One for each round of the market, and one more for tomorrow."""
@@ -48,32 +53,27 @@ class Game:
             weights = self._in_order(weights)
         weights = np.ascontiguousarray(weights, np.float64)
         if weights.ndim == 1:
-            return self._play_one(self._table.address, weights)
-        if weights.ndim == 2 and len(weights) == len(self._table.weights):
-            return _entry(play_all, types.float64[:, ::1])(self._table.address, weights)
+            return self._play_one(self._state.address, weights)
+        if weights.ndim == 2 and len(weights) == len(self._state.weights):
+            return _entry(play_all, types.float64[:, ::1])(self._state.address, weights)
         raise StrategyError(f"the weights have shape {weights.shape}; play one weight for each asset")
 
     @property
     def history(self) -> Matrix:
         """The relatives of the rounds played, oldest first."""
-        played = self._table.history[: _entry(copy_history)(self._table.address)]
+        played = self._state.history[: _entry(copy_history)(self._state.address)]
         played.flags.writeable = False
         return played
 
     @property
     def held(self) -> Vector:
         """The last weights, drifted through the last round. Zeros before the first purchase."""
-        return _entry(held_at)(self._table.address)
-
-    @property
-    def listed(self) -> Mask:
-        """Which assets can be held in the coming round."""
-        return _entry(listed_at)(self._table.address)
+        return _entry(held_at)(self._state.address)
 
     @property
     def date(self) -> Any:
         """The last close seen, at which the coming weights are traded. A number in a market without dates."""
-        return self._closes[self._played]
+        return self._arena.closes[self._played]
 
     def prices(self, window: int | None = None) -> pd.DataFrame:
         """The last `window` closes up to `date`, or all of them. NaN before an asset's first price."""
@@ -83,18 +83,14 @@ class Game:
         rows = slice(0 if window is None else max(0, end - window), end)
         return pd.DataFrame(
             self._arena.prices[rows].copy(),
-            index=self._closes[rows].copy(deep=True),
+            index=self._arena.closes[rows].copy(deep=True),
             columns=self._columns.view(),
             copy=False,
         )
 
     @property
     def _played(self) -> int:
-        return min(self._table.round, self._arena.rounds)
-
-    @property
-    def _closes(self) -> pd.Index:
-        return self._arena.closes
+        return min(self._state.round, self._arena.rounds)
 
     @functools.cached_property
     def _columns(self) -> pd.Index:
@@ -106,7 +102,7 @@ class Game:
             return [self._in_order(row) for _, row in weights.iterrows()]
         if isinstance(weights, pd.Series):
             labels, amounts = weights.index.tolist(), weights.to_numpy(float, na_value=np.nan)
-            if isinstance(weights.index, pd.RangeIndex) and labels and "0" not in self._arena.positions:
+            if isinstance(weights.index, pd.RangeIndex) and labels and "0" not in self.names:
                 return weights.sort_index().to_numpy(float, na_value=np.nan)
         elif isinstance(weights, Mapping):
             labels, amounts = list(weights), list(weights.values())
@@ -114,10 +110,5 @@ class Game:
             raise StrategyError("it played None instead of weights.")
         else:
             return weights
-        positions = self._arena.positions
-        try:
-            places = np.array([positions[str(label)] for label in labels], np.intp)
-        except KeyError as error:
-            name = error.args[0]
-            raise UnknownAsset(f"no asset is called {name}.{suggest(name, self.names)}") from None
+        places = np.array([self._arena.index.position(label, UnknownAsset) for label in labels], np.intp)
         return np.bincount(places, np.asarray(amounts, np.float64), self.assets)

@@ -1,4 +1,4 @@
-"""Benchmarks that see the whole market. They are yardsticks: never experts, never advice for tomorrow."""
+"""Benchmarks that see the whole market. They are never experts, and never advice for tomorrow."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..maths.logarithms import log_wealth_of
-from ..maths.vectors import Matrix, Vector
+from ..maths import Matrix, Vector, log_wealth_of
 from .arena import Arena
+from .definition import Definition
 from .record import Record
-from .rule import Definition, Rule
+from .rule import Rule
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Hindsight(Rule):
         weights[-1] = weights[-2]
         return Record(arena, weights, _growth(solution, arena), details=solution.details)
 
-    def yardstick(self, arena: Arena) -> Vector:
+    def comparator(self, arena: Arena) -> Vector:
         solution = self.solve(arena)
         return (
             log_wealth_of(_growth(solution, arena)) if solution.best_so_far is None else solution.best_so_far

@@ -9,17 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from ..maths.compiler import jit, simd
-from ..maths.logarithms import shortfall
-from ..maths.trading import settle, spread
-from ..maths.vectors import Mask, Matrix, Vector, assign, drift
+from ...common import CASH, Executor, cores
+from ..maths import Mask, Matrix, Vector, assign, drift, jit, settle, shortfall, simd, spread
 from .arena import Arena
+from .definition import Definition
 from .errors import StrategyError
-from .guarantee import Guarantee
-from .record import Record
-from .rule import Definition, Rule
+from .record import Guarantee, Record
+from .rule import Construction, Rule
 from .strategy import Promise, Strategy
-from .threads import Job, cores
 
 # Experts' weights wait in memory for the master's verdict up to this size. The rest are played again.
 MEMORY_BYTES = 256 * 2**20
@@ -73,50 +70,64 @@ class Mixture(Strategy):
 
     @property
     def doc(self) -> str:
-        names = ", ".join(map(str, self.experts))
-        return f"A mixture of {len(self.experts)} experts, by {self.by}.\n\n{names}"
+        return f"A mixture, by {self.by}, of {'; '.join(map(str, self.experts))}."
 
     @property
     def promise(self) -> str:
         return self.by.promise and f"That of {self.by}, with the experts as stocks. {self.by.promise}"
 
     @property
-    def compiled(self) -> bool:
-        return self.by.compiled and all(expert.compiled for expert in self.experts)
+    def construction(self) -> Construction:
+        return Construction("mixture", (self.experts,), {"by": self.by})
 
-    def play_seats(self, arena: Arena) -> list[Record]:
-        seats = [expert.seats for expert in self.experts]
+    def play_experts(self, arena: Arena) -> list[Record]:
+        panels = [expert.expert_names for expert in self.experts]
         room = MEMORY_BYTES // arena.relatives.nbytes
-        kept = sum(count <= room for count in itertools.accumulate(map(len, seats)))
+        kept = sum(count <= room for count in itertools.accumulate(map(len, panels)))
         early, late = self.experts[:kept], self.experts[kept:]
-        arena.watch.expect(len(early) + 2 * len(late))
 
         def each(
             work: Callable[[Strategy], list[Any]], experts: Sequence[Strategy], ahead: int | None = None
         ) -> Iterator[Any]:
-            jobs = [Job(expert.compiled, work, expert) for expert in experts]
-            return itertools.chain.from_iterable(arena.watch.each(jobs, ahead))
+            played = Executor().map(work, experts, ahead=ahead, here=lambda expert: not expert.compiled)
+            return itertools.chain.from_iterable(played)
 
         def judge(expert: Strategy) -> list[tuple[Vector, Record]]:
-            return [(net_growth(record), record) for record in expert.play_seats(arena)]
+            return [(net_growth(record), record) for record in expert.play_experts(arena)]
 
         def skim(expert: Strategy) -> list[tuple[Vector, Vector]]:
             return [(growth, record.growth) for growth, record in judge(expert)]
 
         first, rest = list(each(judge, early)), list(each(skim, late))
-        names = distinct(itertools.chain(*seats))
-        master = self.by.play(market_of([growth for growth, _ in first + rest], names, arena))
+        names = distinct(itertools.chain(*panels))
+        master = self._play_master([growth for growth, _ in first + rest], names, arena)
 
         def tables() -> Iterator[Matrix]:
             yield from (record.weights for _, record in first)
-            again = each(lambda expert: expert.play_seats(arena), late, ahead=max(2, min(room, 2 * cores())))
+            again = each(
+                lambda expert: expert.play_experts(arena), late, ahead=max(2, min(room, 2 * cores()))
+            )
             for k, record in enumerate(again):
                 if not np.array_equal(record.growth, rest[k][1]):
                     name = names[len(first) + k]
                     raise StrategyError(f"{name} played differently a second time. Seed its random numbers.")
                 yield record.weights
+            if master.arena.cash >= 0:
+                yield np.tile(np.arange(arena.assets) == arena.cash, (arena.rounds + 1, 1)).astype(float)
 
         return [blend(master, tables(), arena)]
+
+    def _play_master(self, growth: list[Vector], names: tuple[str, ...], arena: Arena) -> Record:
+        """The experts are its assets. The market's cash joins them if the master asks for cash."""
+        try:
+            master = self.by.play(arena.with_assets(np.column_stack(growth), names))
+            if arena.cash < 0 or "cash" not in master.reads:
+                return master
+        except StrategyError:
+            if arena.cash < 0:
+                raise
+        with_cash = np.column_stack([*growth, arena.relatives[:, arena.cash]])
+        return self.by.play(arena.with_assets(with_cash, distinct([*names, CASH]), cash=len(names)))
 
     def check(self, record: Record) -> Guarantee | None:
         """The master's guarantee among the experts, applied to what the blended weights really earned."""
@@ -156,11 +167,6 @@ def _kept(weights: Matrix, relatives: Matrix, listed: Mask, cost: float) -> Vect
     return kept
 
 
-def market_of(growth: Sequence[Vector], names: tuple[str, ...], arena: Arena) -> Arena:
-    """The market whose assets are the experts."""
-    return Arena.dense(np.column_stack(growth), names, arena.closes, cost=arena.cost, watch=arena.watch)
-
-
 def blend(master: Record, tables: Iterable[Matrix], arena: Arena) -> Record:
     """Add up the experts' tables of weights, each in the share that the master gave it."""
     weights = np.zeros((arena.rounds + 1, arena.assets))
@@ -192,8 +198,8 @@ class Ensemble(Strategy):
     def promise(self) -> str:
         return super().promise or self.built.promise
 
-    def play_seats(self, arena: Arena) -> list[Record]:
-        return self.built.play_seats(arena)
+    def play_experts(self, arena: Arena) -> list[Record]:
+        return self.built.play_experts(arena)
 
     def check(self, record: Record) -> Guarantee | None:
         return super().check(record) if self.definition.guarantee else self.built.check(record)

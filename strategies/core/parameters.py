@@ -12,9 +12,9 @@ from typing import Annotated, Any, Literal, cast
 import numpy as np
 import pandas as pd
 
-from ..maths.vectors import Vector
-from .arena import Arena
-from .errors import StrategyError, suggest
+from ...common import AssetIndex, count
+from ..maths import Vector
+from .errors import StrategyError
 
 REQUIRED = inspect.Parameter.empty
 
@@ -114,14 +114,14 @@ class Parameter:
     def spell(self, value: Any) -> str:
         return (self.none or "none") if value is None else _spell(value)
 
-    def argument(self, value: Any, arena: Arena) -> Any:
+    def argument(self, value: Any, index: AssetIndex) -> Any:
         """What the strategy's function is called with."""
         if value is REQUIRED:
             raise StrategyError(f"{self.name} has no default; set it to {self.expects}.")
         if value is None:
             return None
         if self.kind is _PerAsset:
-            return _on_assets(self.name, value, arena)
+            return _on_assets(self.name, value, index)
         return np.array(value) if self.many else value
 
 
@@ -193,17 +193,19 @@ def _proportions(value: Any) -> Any:
     return tuple((str(name).strip(), amount) for (name, _), amount in zip(items, amounts, strict=True))
 
 
-def _on_assets(name: str, value: Any, arena: Arena) -> Vector:
+def _on_assets(name: str, value: Any, index: AssetIndex) -> Vector:
     if isinstance(value, str):
-        weights = np.ones(arena.assets)
+        weights = np.ones(len(index))
     elif isinstance(value[0], tuple):
-        weights = np.zeros(arena.assets)
+        weights = np.zeros(len(index))
         for asset, amount in value:
-            if asset not in arena.positions:
-                raise StrategyError(f"{name} names {asset}, which is no asset.{suggest(asset, arena.names)}")
-            weights[arena.positions[asset]] += amount
-    elif len(value) == arena.assets:
+            if (position := index.find(asset)) is None:
+                raise StrategyError(f"{name}: {index.unknown(asset)}")
+            weights[position] += amount
+    elif len(value) == len(index):
         weights = np.array(value)
     else:
-        raise StrategyError(f"{name} has {len(value)} entries for {arena.assets} assets; give one for each.")
+        raise StrategyError(
+            f"{name} has {len(value)} entries for {count(len(index), index.noun)}; give one for each."
+        )
     return weights / weights.sum()

@@ -1,4 +1,4 @@
-"""What one strategy did in one game."""
+"""What one strategy did in one game, and a theorem measured on it."""
 
 import functools
 from collections.abc import Mapping
@@ -8,13 +8,50 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..maths.logarithms import log_wealth_of, shortfall
-from ..maths.vectors import Matrix, Vector
+from ..maths import Matrix, Vector, log_wealth_of, shortfall
 from .arena import Arena
-from .guarantee import Guarantee
 
 if TYPE_CHECKING:
     from .rule import Rule
+
+
+@dataclass(frozen=True, eq=False)
+class Guarantee:
+    """Paper regret to a comparator beside its bound, one entry a round.
+
+    The bound is infinite in rounds of which the theorem says nothing.
+    """
+
+    against: str
+    regret: Vector
+    bound: Vector
+    unit: str = "nats"
+    rounding: float = 1e-9
+    """How far floating-point error alone can carry the regret over a bound that it touches."""
+
+    @property
+    def slack(self) -> Vector:
+        """Bound less regret in each round."""
+        with np.errstate(invalid="ignore"):
+            return np.where(self.bound == np.inf, np.inf, self.bound - self.regret)
+
+    @property
+    def held(self) -> bool:
+        return bool(np.all(self.slack >= -self.rounding))
+
+    @property
+    def rounds_checked(self) -> int:
+        """Of how many rounds the theorem speaks."""
+        return int(np.count_nonzero(self.bound != np.inf))
+
+    @property
+    def closest(self) -> int:
+        """The round, counted from 0, with the least slack."""
+        return int(np.argmin(self.slack))
+
+    def is_ln_n(self, assets: int) -> bool:
+        """Whether the bound is ln N to the best stock. A lower one may owe that to this market."""
+        return self.against == "best-stock" and bool(np.all(np.abs(self.bound - np.log(assets)) < 1e-12))
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +65,8 @@ class Record:
     """For a mixture: how its master played the market of experts."""
     details: Mapping[str, Any] = field(default_factory=dict)
     """For a hindsight benchmark: what it chose."""
+    reads: frozenset[str] = frozenset()
+    """The panels that the strategy looked at. A change to any other leaves its weights as they are."""
 
     @classmethod
     def of(cls, arena: Arena, weights: Matrix, **more: Any) -> Self:
@@ -53,7 +92,7 @@ class Record:
 
     def guarantee(self, against: "Rule", bound: ArrayLike) -> Guarantee:
         """Claim that regret to `against` stays within `bound`: one number, or one for each round."""
-        return self.measure(against.name, against.yardstick(self.arena), bound)
+        return self.measure(against.name, against.comparator(self.arena), bound)
 
     def measure(self, against: str, comparator: Vector, bound: ArrayLike) -> Guarantee:
         """The same claim, against a comparator given as its log-wealth after each round."""

@@ -2,14 +2,21 @@
 
 import inspect
 from collections.abc import Callable
-from typing import overload
+from dataclasses import replace
+from typing import Any, overload
 
+import numba
+import numpy as np
+
+from ...common import Cancelled, current_task
+from ..maths import Matrix
 from .arena import Arena
-from .errors import StrategyError, blame
-from .guarantee import Guarantee
-from .record import Record
-from .referee import referee
-from .rule import Definition, Rule
+from .definition import Definition
+from .errors import StrategyError, blame, rejection
+from .game import Game
+from .record import Guarantee, Record
+from .rule import Rule
+from .state import GAME, NOT_A_PORTFOLIO, TOLERANCE, WRONG_SHAPE, GameState, IllegalMove
 
 Function = Callable[..., None]
 Promise = Callable[..., Guarantee | None]
@@ -19,7 +26,7 @@ class Strategy(Rule):
     hindsight = False
 
     @property
-    def seats(self) -> tuple[str, ...]:
+    def expert_names(self) -> tuple[str, ...]:
         """The names of the experts that it stands for in a mixture: its own, unless it is a panel."""
         panel = self.definition.panel
         return tuple(self(**{panel: value}).name for value in self.values[panel]) if panel else (self.name,)
@@ -31,12 +38,12 @@ class Strategy(Rule):
         return (inspect.getdoc(guarantee) or "Declared, without a description.") if guarantee else ""
 
     def play(self, arena: Arena) -> Record:
-        if len(self.seats) != 1:
+        if len(self.expert_names) != 1:
             raise StrategyError(f"{self.name} is a panel of experts. Play it inside a mixture.")
-        return self.play_seats(arena)[0]
+        return self.play_experts(arena)[0]
 
-    def play_seats(self, arena: Arena) -> list[Record]:
-        return referee(self, arena, len(self.seats))
+    def play_experts(self, arena: Arena) -> list[Record]:
+        return _play(self, arena, len(self.expert_names))
 
     def check(self, record: Record) -> Guarantee | None:
         guarantee = self.definition.guarantee
@@ -83,3 +90,68 @@ def strategy(
         return Strategy(Definition(function, compiled=compiled, guarantee=guarantee, panel=panel))
 
     return define if function is None else define(function)
+
+
+def _play(rule: Rule, arena: Arena, portfolios: int) -> list[Record]:
+    """Play one game, and say what went wrong if anything did. Only a panel has more than one portfolio."""
+    arguments = rule.arguments(arena)
+    state = GameState(arena, portfolios, current_task())
+    function = rule.definition.function
+    entry = _compile(rule, arguments) if rule.definition.compiled else None
+    try:
+        if entry:
+            entry(state.address, *arguments.values())
+        else:
+            function(Game(state), **arguments)
+    except Cancelled:
+        raise
+    except (Exception, SystemExit) as error:
+        if entry:
+            _replay_as_python(rule, arena, portfolios)
+        t = state.round
+        if isinstance(error, IllegalMove):
+            error = StrategyError(_explain(error, state.weights, t, arena)).with_traceback(
+                error.__traceback__
+            )
+        own_refusal = isinstance(error, StrategyError) and str(function.__module__).startswith("logwealth.")
+        cause = error if own_refusal else blame(error, function.__code__.co_filename)
+        raise StrategyError(f"{rule.name} failed {arena.when(t)}: {cause}") from error
+    if state.round <= arena.rounds:
+        raise StrategyError(
+            f"{rule.name} played too few rounds: {state.round} of {arena.rounds + 1}, stopping "
+            f"{arena.when(state.round)}. Call game.play once in every round of game.rounds()."
+        )
+    return [Record(arena, state.weights[k], state.growth[k], reads=state.reads) for k in range(portfolios)]
+
+
+def _replay_as_python(rule: Rule, arena: Arena, portfolios: int) -> None:
+    """Compiled code leaves no traceback. The same source fails again as plain Python, and shows its line."""
+    with np.errstate(all="ignore"):
+        _play(replace(rule, definition=replace(rule.definition, compiled=False)), arena, portfolios)
+
+
+def _compile(rule: Rule, arguments: dict[str, Any]) -> Any:
+    kernel = rule.definition.kernel
+    try:
+        signature = (GAME, *map(numba.typeof, arguments.values()))
+        ready = kernel.overloads.get(signature)
+        return ready.entry_point if ready else kernel.compile(signature)
+    except Exception as error:
+        raise StrategyError(
+            f"{rule.name} cannot be compiled. {rejection(error)}\n"
+            "Drop compiled=True to run it as plain Python, which also has game.names, date and prices."
+        ) from error
+
+
+def _explain(move: IllegalMove, weights: Matrix, t: int, arena: Arena) -> str:
+    kind, detail = move.args
+    if kind == WRONG_SHAPE:
+        return f"it played {detail} weights for {arena.assets} assets."
+    if kind != NOT_A_PORTFOLIO:
+        return "it played too many rounds. Call game.play once in every round of game.rounds()."
+    row = weights[detail, t]
+    for faulty, words in ((~np.isfinite(row), "not finite"), (row < 0, "negative")):
+        if faulty.any():
+            i = int(np.argmax(faulty))
+            return f"the weight on {arena.names[i]} is {row[i]:g}, which is {words}."
+    return f"the weights sum to {row.sum():.9g}, but must sum to 1 within {TOLERANCE:g}."

@@ -4,12 +4,12 @@
 1.0
 """
 
-from .advice import AdviceError
+from .advice import AdviceError, when
 from .bayes import bayes
 from .exponential_weights import exponential_weights
 from .fixed_share import fixed_share
 from .forecaster import Forecaster
-from .forecasting import FORECASTERS, forecast
+from .forecasting import FORECASTERS, forecast, resolve
 from .laplace import laplace
 from .majority import halving, randomized_weighted_majority, weighted_majority
 from .result import Forecast
@@ -26,5 +26,7 @@ __all__ = [
     "halving",
     "laplace",
     "randomized_weighted_majority",
+    "resolve",
     "weighted_majority",
+    "when",
 ]

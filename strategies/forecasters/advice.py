@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..maths.vectors import Mask, Vector
+from ...common import LogwealthError
+from ..maths import Mask, Vector
 
 
-class AdviceError(ValueError):
+class AdviceError(LogwealthError):
     """Advice or outcomes that a forecaster cannot use. The message names the cell and the mend."""
 
 
@@ -60,10 +61,6 @@ class Advice:
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(map(str, self.experts))
-
-    @cached_property
-    def positions(self) -> dict[str, int]:
-        return {name: position for position, name in enumerate(self.names)}
 
     def check_outcomes(self, domain: Domain) -> None:
         allowed = domain.allows(self.outcomes)

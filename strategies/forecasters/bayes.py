@@ -4,9 +4,7 @@ import numpy as np
 
 from ..bayes.updates import soft_maximum
 from ..core import UNIFORM, Weights
-from ..maths.compiler import jit
-from ..maths.logarithms import add_logs, logs, softmax
-from ..maths.vectors import Matrix, Vector, assign, dot
+from ..maths import Matrix, Vector, add_logs, assign, dot, jit, logs, softmax
 from .contest import Claim, Contest, Stretch, race
 from .forecaster import forecaster
 

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..maths.compiler import jit
-from ..maths.vectors import Mask, Matrix, Vector, largest
+from ..maths import Mask, Matrix, Vector, jit, largest
 from .advice import EVENTS, FRACTIONS, Advice, AdviceError, Domain, when
 
 # Small enough for a stretch and its weights to stay in the processor's cache.

@@ -5,9 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from ..core import Range, StrategyError, Unset
-from ..maths.compiler import jit
-from ..maths.logarithms import softmax
-from ..maths.vectors import Matrix, Vector, assign
+from ..maths import Matrix, Vector, assign, jit, softmax
 from .advice import FRACTIONS, NUMBERS, AdviceError
 from .contest import Claim, Contest, Stretch
 from .forecaster import forecaster

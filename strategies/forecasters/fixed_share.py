@@ -4,9 +4,7 @@ from typing import Annotated
 import numpy as np
 
 from ..core import Range
-from ..maths.compiler import jit
-from ..maths.switching import extend_sequences, share
-from ..maths.vectors import Matrix, Vector, assign, drift, uniform
+from ..maths import Matrix, Vector, assign, drift, extend_sequences, jit, share, uniform
 from .bayes import bayes, log_loss_claim, record_mixture
 from .contest import Claim, Contest
 from .forecaster import forecaster

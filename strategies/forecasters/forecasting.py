@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from ...common import suggest
 from ..catalogue import read_spec
-from ..core.errors import StrategyError, suggest
+from ..core import StrategyError
 from .advice import AdviceError
 from .bayes import bayes
 from .exponential_weights import exponential_weights

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.errors import suggest
-from ..core.mixture import distinct
-from ..maths.vectors import Vector
+from ...common import suggest
+from ..core import distinct
+from ..maths import Vector
 from .advice import Advice, AdviceError, when
 
 _WORDS = {"yes": "1", "y": "1", "true": "1", "no": "0", "n": "0", "false": "0"}

@@ -1,8 +1,7 @@
 import numpy as np
 
 from ..bayes.updates import proportions
-from ..maths.compiler import jit
-from ..maths.vectors import Matrix, Vector, assign
+from ..maths import Matrix, Vector, assign, jit
 from .bayes import record_mixture
 from .contest import Claim, Contest
 from .forecaster import forecaster

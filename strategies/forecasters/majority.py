@@ -8,8 +8,7 @@ import numpy as np
 
 from ..bayes.updates import LARGEST_PROVEN_PENALTY, mistake_bound, penalise, vote
 from ..core import Range, Unset
-from ..maths.compiler import jit
-from ..maths.vectors import Mask, Matrix, Vector, assign
+from ..maths import Mask, Matrix, Vector, assign, jit
 from .advice import VOTES
 from .contest import Claim, Contest
 from .exponential_weights import hedge

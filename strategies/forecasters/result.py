@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..maths.vectors import Matrix
+from ..maths import Matrix
 from .advice import Advice, AdviceError
 from .contest import Claim, Contest, Observer
 from .forecaster import Forecaster

@@ -18,7 +18,7 @@ from numba.core.types import Type
 _VERSIONED = {"numba", "numpy", "llvmlite", *sys.stdlib_module_names}
 _HERE = Path(__file__).parent
 # Compiled code reaches the game's methods through a type, not through a name that could be followed.
-_ALWAYS = [_HERE / name for name in ("compiler.py", "vectors.py", "../core/handle.py", "../core/table.py")]
+_ALWAYS = [_HERE / name for name in ("compiler.py", "vectors.py", "../core/arena.py", "../core/state.py")]
 
 
 class _Untraceable(Exception):

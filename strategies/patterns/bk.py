@@ -1,8 +1,7 @@
 import numpy as np
 
 from ..core import Count, Game, NonNegative, Positive, Strategy, ensemble, mixture, strategy
-from ..maths.log_optimal import log_optimal
-from ..maths.vectors import assign
+from ..maths import assign, log_optimal
 from .follow_the_leader import follow_the_leader
 from .matches import narrow
 from .windows import new_gaps, squared_distances
@@ -16,13 +15,13 @@ def bk_expert(game: Game, window: Count, radius: tuple[NonNegative, ...]) -> Non
         history = game.history
         distances = squared_distances(history, gaps)
         rows = np.arange(window, window + len(distances))
-        for seat in range(len(radius)):
+        for level in range(len(radius)):
             before = len(rows)
-            rows = narrow(rows, distances, 0.0, radius[seat] * radius[seat], window)
-            if seat:
-                assign(weights[seat], weights[seat - 1])
-            if seat == 0 or len(rows) < before:
-                log_optimal(history, rows, weights[seat])
+            rows = narrow(rows, distances, 0.0, radius[level] * radius[level], window)
+            if level:
+                assign(weights[level], weights[level - 1])
+            if level == 0 or len(rows) < before:
+                log_optimal(history, rows, weights[level])
         game.play(weights)
 
 

@@ -1,8 +1,7 @@
 import numpy as np
 
 from ..core import Count, Fraction, Game, Strategy, ensemble, mixture, strategy
-from ..maths.log_optimal import log_optimal
-from ..maths.vectors import assign
+from ..maths import assign, log_optimal
 from .follow_the_leader import follow_the_leader
 from .matches import nearest
 from .windows import new_gaps, squared_distances
@@ -15,13 +14,13 @@ def bnn_expert(game: Game, window: Count, share: tuple[Fraction, ...]) -> None:
     counts = np.empty(len(share), np.int64)
     for seen in game.rounds():
         history = game.history
-        for seat in range(len(share)):
-            counts[seat] = int(share[seat] * seen + 1e-9)  # A whole product must not be rounded down.
+        for level in range(len(share)):
+            counts[level] = int(share[level] * seen + 1e-9)  # A whole product must not be rounded down.
         rows = nearest(squared_distances(history, gaps), counts, window)
-        for seat in range(len(share)):
-            if seat:
-                assign(weights[seat], weights[seat - 1])
-            log_optimal(history, rows[: counts[seat]], weights[seat])
+        for level in range(len(share)):
+            if level:
+                assign(weights[level], weights[level - 1])
+            log_optimal(history, rows[: counts[level]], weights[level])
         game.play(weights)
 
 

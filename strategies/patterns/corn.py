@@ -3,8 +3,7 @@ from typing import Annotated
 import numpy as np
 
 from ..core import Count, Game, Range, Strategy, ensemble, mixture, strategy
-from ..maths.log_optimal import log_optimal
-from ..maths.vectors import assign
+from ..maths import assign, log_optimal
 from .matches import narrow
 from .richest import richest
 from .windows import correlations, new_gaps, squared_distances
@@ -25,11 +24,11 @@ def corn_expert(game: Game, window: Count, rho: tuple[Correlation, ...]) -> None
         history = game.history
         likeness = correlations(history, window, squared_distances(history, gaps), means, spreads)
         rows = np.arange(window, window + len(likeness))
-        for seat in range(len(rho)):
-            rows = narrow(rows, likeness, rho[seat] - _ROUNDING, np.inf, window)
-            if seat:
-                assign(weights[seat], weights[seat - 1])
-            log_optimal(history, rows, weights[seat])
+        for level in range(len(rho)):
+            rows = narrow(rows, likeness, rho[level] - _ROUNDING, np.inf, window)
+            if level:
+                assign(weights[level], weights[level - 1])
+            log_optimal(history, rows, weights[level])
         game.play(weights)
 
 

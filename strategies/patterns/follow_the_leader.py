@@ -3,8 +3,7 @@ from typing import Annotated
 import numpy as np
 
 from ..core import Game, Range, Unset, strategy
-from ..maths.log_optimal import log_optimal
-from ..maths.vectors import uniform
+from ..maths import log_optimal, uniform
 
 
 @strategy(compiled=True)

@@ -5,9 +5,7 @@ The experts of one window pick nested sets of rounds, so each starts its search 
 
 import numpy as np
 
-from ..maths.compiler import jit
-from ..maths.log_growth import Indices
-from ..maths.vectors import Mask, Vector
+from ..maths import Indices, Mask, Vector, jit
 
 
 @jit

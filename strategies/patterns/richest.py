@@ -1,9 +1,7 @@
 import numpy as np
 
 from ..core import Count, Game, strategy
-from ..maths.compiler import jit
-from ..maths.logarithms import add_logs, softmax
-from ..maths.vectors import Vector, assign, largest, position
+from ..maths import Vector, add_logs, assign, jit, largest, position, softmax
 
 
 @strategy(compiled=True)

@@ -8,8 +8,7 @@ import math
 
 import numpy as np
 
-from ..maths.compiler import jit, simd
-from ..maths.vectors import Matrix, Vector
+from ..maths import Matrix, Vector, jit, simd
 
 
 @jit

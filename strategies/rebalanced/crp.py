@@ -1,5 +1,5 @@
 from ..core import UNIFORM, Game, Weights, strategy
-from ..maths.vectors import uniform
+from ..maths import uniform
 
 
 @strategy(compiled=True)

@@ -1,10 +1,8 @@
 import numpy as np
 
 from ..core import Game, Guarantee, NonNegative, Record, strategy
-from ..maths.compiler import jit
-from ..maths.logarithms import softmax
-from ..maths.vectors import Matrix, Vector
-from ..yardsticks.best_crp import best_crp
+from ..in_hindsight.best_crp import best_crp
+from ..maths import Matrix, Vector, jit, softmax
 from .gradient import gradient
 
 # Short enough that no sum of steps overflows.

@@ -1,7 +1,6 @@
 """The gradient of a round's log-growth, which is all that the gradient strategies learn from."""
 
-from ..maths.compiler import jit
-from ..maths.vectors import Vector, dot
+from ..maths import Vector, dot, jit
 
 
 @jit

@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..maths.compiler import jit
-from ..maths.logarithms import ln
-from ..maths.vectors import Matrix, Vector
+from ..maths import Matrix, Vector, jit, ln
 
 # Two-asset wealth is a polynomial in the first weight, and after t rounds its Chebyshev coefficients fall
 # as exp(-degree²/t). So this many nodes integrate it to rounding error for this many rounds.

@@ -1,8 +1,7 @@
 import numpy as np
 
 from ..core import Fraction, Game, Positive, strategy
-from ..maths.quadratic import add_outer, descend, face_of
-from ..maths.vectors import uniform
+from ..maths import add_outer, descend, face_of, uniform
 from .gradient import gradient
 
 # Products of numbers up to this size cannot overflow.

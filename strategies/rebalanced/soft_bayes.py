@@ -1,10 +1,8 @@
 import numpy as np
 
 from ..core import Fraction, Game, Guarantee, Record, strategy
-from ..maths.compiler import jit
-from ..maths.logarithms import ln, softmax
-from ..maths.vectors import Matrix, Vector, largest
-from ..yardsticks.best_crp import best_crp
+from ..in_hindsight.best_crp import best_crp
+from ..maths import Matrix, Vector, jit, largest, ln, softmax
 from .gradient import gradient
 
 

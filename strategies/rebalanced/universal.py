@@ -3,10 +3,8 @@ from typing import Annotated
 import numpy as np
 
 from ..core import Count, Game, Guarantee, Range, Record, strategy
-from ..maths.compiler import jit, simd
-from ..maths.logarithms import add_logs, log_wealth_of, softmax
-from ..maths.vectors import Matrix, Vector, dot, largest, total
-from ..yardsticks.best_crp import best_crp
+from ..in_hindsight.best_crp import best_crp
+from ..maths import Matrix, Vector, add_logs, dot, jit, largest, log_wealth_of, simd, softmax, total
 from .grids import EXACT_ROUNDS, Grid, columns, grid_for
 
 # Growth is multiplied for this many rounds and then moved into logarithms. No CRP of a grid holds less than

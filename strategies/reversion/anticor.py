@@ -3,10 +3,21 @@ from typing import Annotated
 import numpy as np
 
 from ..core import Game, Range, Strategy, ensemble, mixture, strategy
-from ..maths.compiler import jit, simd
-from ..maths.logarithms import ln
-from ..maths.vectors import Matrix, Vector, assign, drift, total, uniform
-from ..maths.windows import inverse_roots, slide_moments, slide_products, sum_trail
+from ..maths import (
+    Matrix,
+    Vector,
+    assign,
+    drift,
+    inverse_roots,
+    jit,
+    ln,
+    simd,
+    slide_moments,
+    slide_products,
+    sum_trail,
+    total,
+    uniform,
+)
 from .predictors import Window
 from .steps import scale
 

@@ -4,9 +4,7 @@ from typing import Literal
 import numpy as np
 
 from ..core import Game, NonNegative, Positive, strategy
-from ..maths.compiler import jit, simd
-from ..maths.simplex import move
-from ..maths.vectors import Vector, dot, total, uniform
+from ..maths import Vector, dot, jit, move, simd, total, uniform
 from .steps import NOISE, scale
 
 

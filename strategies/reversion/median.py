@@ -6,8 +6,7 @@ of the points, and its distances follow from theirs, so a step costs nothing in 
 
 import math
 
-from ..maths.compiler import jit
-from ..maths.vectors import Matrix, Vector
+from ..maths import Matrix, Vector, jit
 
 _PRECISION = 1e-6
 # The limit of RMR's authors. A few rounds in a thousand reach it, and their published wealths show it.

@@ -1,7 +1,7 @@
 import numpy as np
 
 from ..core import Fraction, Game, NonNegative, strategy
-from ..maths.vectors import uniform
+from ..maths import uniform
 from .predictors import Window, moving_average, price_trail, smooth
 from .steps import toward
 

@@ -2,8 +2,7 @@ import math
 from typing import Literal
 
 from ..core import Game, NonNegative, Positive, strategy
-from ..maths.simplex import move
-from ..maths.vectors import uniform
+from ..maths import move, uniform
 from .steps import scale, step_size
 
 

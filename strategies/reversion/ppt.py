@@ -3,8 +3,7 @@ import math
 import numpy as np
 
 from ..core import Game, NonNegative, strategy
-from ..maths.simplex import move
-from ..maths.vectors import uniform
+from ..maths import move, uniform
 from .predictors import Window, peak, price_trail
 from .steps import scatter
 

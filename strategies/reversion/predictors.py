@@ -8,8 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from ..core import Game, Range
-from ..maths.compiler import jit, subroutine
-from ..maths.vectors import Matrix, Vector
+from ..maths import Matrix, Vector, jit, subroutine
 
 Window = Annotated[int, Range(least=2)]
 

@@ -1,9 +1,7 @@
 import numpy as np
 
 from ..core import Game, NonNegative, strategy
-from ..maths.compiler import jit, simd
-from ..maths.log_growth import combine
-from ..maths.vectors import Matrix, Vector, largest, uniform
+from ..maths import Matrix, Vector, combine, jit, largest, simd, uniform
 from .median import column_medians, l1_median
 from .predictors import CEILING, Window, rebound
 from .steps import toward

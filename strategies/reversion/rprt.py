@@ -1,9 +1,7 @@
 import numpy as np
 
 from ..core import Game, NonNegative, Positive, strategy
-from ..maths.compiler import jit
-from ..maths.simplex import move
-from ..maths.vectors import Vector, total, uniform
+from ..maths import Vector, jit, move, total, uniform
 from .predictors import CEILING, Window, moving_average, price_trail, rebound
 from .steps import step_size
 

@@ -1,8 +1,6 @@
 """The passive-aggressive step: the least change of weights that earns a target on a forecast."""
 
-from ..maths.compiler import jit, simd
-from ..maths.simplex import move
-from ..maths.vectors import Vector, dot, total
+from ..maths import Vector, dot, jit, move, simd, total
 
 # Forecasts closer than this, relative to their size, differ only by rounding. A step that divided by their
 # difference would turn noise into a trade of the whole portfolio.

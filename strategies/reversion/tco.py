@@ -1,9 +1,7 @@
 import numpy as np
 
 from ..core import Count, Game, NonNegative, strategy
-from ..maths.compiler import jit
-from ..maths.simplex import move
-from ..maths.vectors import Vector, dot, drift, total, uniform
+from ..maths import Vector, dot, drift, jit, move, total, uniform
 from .predictors import CEILING, last_price, moving_average, price_trail
 
 

@@ -1,8 +1,7 @@
 import numpy as np
 
 from ..core import Count, Game, NonNegative, strategy
-from ..maths.vectors import uniform
-from ..maths.windows import slide_sum, sum_trail
+from ..maths import slide_sum, sum_trail, uniform
 from .steps import scale, toward
 
 

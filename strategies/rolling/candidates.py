@@ -5,8 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from ..core import Range, StrategyError
-from ..maths.compiler import jit
-from ..maths.vectors import Mask, Vector
+from ..maths import Mask, Vector, jit
 
 Sample = Annotated[int, Range(least=2)]
 """A window long enough to have a variance."""

@@ -1,8 +1,7 @@
 import numpy as np
 
 from ..core import Game, strategy
-from ..maths.vectors import assign
-from ..maths.windows import inverse_roots, slide_moments, sum_trail
+from ..maths import assign, inverse_roots, slide_moments, sum_trail
 from .candidates import Sample, confine, keep_risky, returns, seasoned, share_equally
 
 

@@ -1,9 +1,7 @@
 import numpy as np
 
 from ..core import Count, Fraction, Game, strategy
-from ..maths.compiler import jit
-from ..maths.log_optimal import log_optimal
-from ..maths.vectors import Mask, Matrix, Vector, uniform
+from ..maths import Mask, Matrix, Vector, jit, log_optimal, uniform
 from .candidates import confine, require_cash, seasoned
 
 

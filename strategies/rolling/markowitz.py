@@ -1,10 +1,17 @@
 import numpy as np
 
 from ..core import Game, Positive, Strategy, ensemble, strategy
-from ..maths.compiler import jit
-from ..maths.quadratic import minimise_quadratic
-from ..maths.vectors import Mask, Matrix, Vector, assign
-from ..maths.windows import slide_moments, slide_products, sum_trail
+from ..maths import (
+    Mask,
+    Matrix,
+    Vector,
+    assign,
+    jit,
+    minimise_quadratic,
+    slide_moments,
+    slide_products,
+    sum_trail,
+)
 from .candidates import Sample, confine, keep_risky, returns, seasoned, share_equally
 
 # A mean return so low that the asset is never bought.

@@ -3,10 +3,7 @@ from typing import Annotated
 import numpy as np
 
 from ..core import Count, Game, Range, Unset, strategy
-from ..maths.compiler import jit
-from ..maths.logarithms import logs
-from ..maths.vectors import Mask, Vector
-from ..maths.windows import slide_sum, sum_trail
+from ..maths import Mask, Vector, jit, logs, slide_sum, sum_trail
 from .candidates import share_equally
 
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from markets import ragged_prices, random_market, random_prices
 
 from logwealth.backtest import BacktestError, run
-from logwealth.backtest.figures import wealth_text
 from logwealth.backtest.metrics import break_even
 from logwealth.data import DataError, Market
+from logwealth.reports.formatting import wealth_text
 from logwealth.strategies import expert_weighted
 
 

@@ -8,11 +8,11 @@ from markets import random_market, random_prices
 from pypdf import PdfReader
 
 from logwealth.backtest import sweep
-from logwealth.backtest.figures import wealth_text
-from logwealth.backtest.sweeps.wording import luck_rows
 from logwealth.data import Market, dataset
+from logwealth.reports.formatting import wealth_text
 from logwealth.reports.sweep import save_sweep
 from logwealth.reports.sweep_grids import grids_of
+from logwealth.reports.sweep_text import luck_rows
 from logwealth.strategies import strategy
 
 RECENT = "--start", "2021-01-04"

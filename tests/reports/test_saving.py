@@ -19,9 +19,9 @@ from PIL import Image
 from pypdf import PdfReader
 
 from logwealth.backtest import run, sweep
-from logwealth.backtest.figures import verdict_text
 from logwealth.data import Market
 from logwealth.reports import ReportError, save
+from logwealth.reports.formatting import verdict_text
 from logwealth.reports.pages.finding import headline
 from logwealth.reports.privacy import without_folders
 from logwealth.reports.recipe import python_lines, shell_lines

@@ -8,9 +8,9 @@ from hypothesis import given
 from markets import hostile_markets, random_market
 
 from logwealth.backtest import run
+from logwealth.common import cores
 from logwealth.data import Market
 from logwealth.strategies import StrategyError, crp, expert_weighted, mixture, strategy
-from logwealth.strategies.core.threads import cores
 
 EXPERTS = ["buy-and-hold", "uniform-crp", "expert-weighted:eta=4", "fixed-share:alpha=0.1"]
 

@@ -1,16 +1,16 @@
-"""Plays a sweep's batches on a Dask cluster."""
+"""The executor that works on a Dask cluster."""
 
 import logging
 import uuid
+from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any
 
 from distributed import Client, KilledWorker, WorkerPlugin
 
-from ...data.errors import some
-from ..errors import BacktestError
-from .crews import PARCELS, Crew, pack, play_parcel, receive
-from .plan import Plan
+from ..common import Executor, some
+from .errors import BacktestError
+from .executors import RECEIVED, pack, receive, work_on
 
 _CONNECT_SECONDS = 10
 
@@ -25,46 +25,46 @@ class _Delivery(WorkerPlugin):
         receive(self.key, self.packed)
 
     def teardown(self, worker: Any) -> None:
-        PARCELS.pop(self.key, None)
+        RECEIVED.pop(self.key, None)
 
 
-class Cluster(Crew):
+class Cluster(Executor):
     crash = (KilledWorker,)
 
-    def __init__(self, plan: Plan, scheduler: Any) -> None:
-        super().__init__(plan)
+    def __init__(self, scheduler: Any) -> None:
+        super().__init__()
         self._key = f"logwealth-{uuid.uuid4().hex}"
-        delivery = _Delivery(self._key, pack(plan))
-        self._borrowed = isinstance(scheduler, Client)
-        self._client: Any = scheduler if self._borrowed else _connect(scheduler)
+        self._scheduler, self._borrowed = scheduler, isinstance(scheduler, Client)
         self._futures: list[Any] = []
-        if lacking := _lacking(self._client):
-            self._leave()
-            raise BacktestError(f"logwealth is not installed on {some(lacking)}. Install it there.")
-        self._client.register_plugin(delivery, name=self._key)
-        threads = sum(self._client.nthreads().values())
-        if not threads:
-            logging.getLogger("logwealth").warning("The cluster has no workers yet. Waiting for one.")
-        self.ahead = max(64, 4 * threads)
 
-    def submit(self, trials: range) -> Any:
-        future = self._client.submit(play_parcel, self._key, trials, pure=False, priority=-trials.start)
+    def map(self, *arguments: Any, **options: Any) -> Any:
+        self._client: Any = self._scheduler if self._borrowed else _connect(self._scheduler)
+        try:
+            if lacking := _lacking(self._client):
+                raise BacktestError(f"logwealth is not installed on {some(lacking)}. Install it there.")
+            if not (threads := sum(self._client.nthreads().values())):
+                logging.getLogger("logwealth").warning("The cluster has no workers yet. Waiting for one.")
+            yield from super().map(*arguments, **options | {"ahead": max(64, 4 * threads)})
+        finally:
+            if not self._borrowed:
+                self._client.close()
+
+    def _open(self, work: Callable[[Any], Any]) -> None:
+        self._client.register_plugin(_Delivery(self._key, pack(work)), name=self._key)
+
+    def _submit(self, attempt: Callable[[Any], Any], batch: Any) -> Any:
+        future = self._client.submit(work_on, self._key, batch, pure=False)
         # A future that is held keeps its result in a worker's memory.
         self._futures = [*(other for other in self._futures if not other.done()), future]
         return future
 
-    def halt(self) -> None:
+    def _halt(self) -> None:
         self._client.cancel(self._futures)
 
-    def close(self) -> None:
+    def _close(self) -> None:
         if self._client.status == "running":
-            self.halt()
+            self._halt()
             self._client.unregister_worker_plugin(self._key)
-        self._leave()
-
-    def _leave(self) -> None:
-        if not self._borrowed:
-            self._client.close()
 
 
 def _lacking(client: Any) -> list[str]:

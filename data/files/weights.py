@@ -1,26 +1,21 @@
 """A file of weights made elsewhere."""
 
 import os
-from pathlib import Path
 
 import pandas as pd
 
-from ...data import DataError, read_table
-from ...data.errors import printable, when
-from ...data.files import words
-from ...data.files.words import key
-from ...strategies import Strategy
-from ...strategies.timetable import timetable
+from ...common import printable, when
+from ..errors import DataError
+from . import words
 from .columns import asset_column, names_and_numbers, refuse_gaps
+from .reading import read_table
+from .words import key
 
 _WEIGHT = ("weight", "weights", "target", "targetweight", "allocation")
 
 
-def read_weights(path: str | os.PathLike[str], **style: str | None) -> Strategy:
-    """A file of weights by date, wide or long, as a strategy that is named after the file.
-
-    style: `date_format`, `decimal` and `sheet`, as for `read_table`.
-    """
+def read_weight_table(path: str | os.PathLike[str], **style: str | None) -> pd.DataFrame:
+    """Weights by date and asset, from a wide or a long file."""
     table = read_table(path, **style)
     if not isinstance(table.index, pd.DatetimeIndex):
         raise DataError(f"{printable(path)}: weights need a column of dates. For constant ones, use -s crp.")
@@ -37,8 +32,7 @@ def read_weights(path: str | os.PathLike[str], **style: str | None) -> Strategy:
         table = entries["weight"].unstack()
     if any(str(name).lower() == "date" for name in table.columns):
         raise DataError(f"{printable(path)}: the dates are not under Date. Line the header up with the rows.")
-    table = table.loc[:, [not _is_remark(str(name), column) for name, column in table.items()]]
-    return timetable(table, printable(Path(path).name.removesuffix(".gz").rpartition(".")[0] or "weights"))
+    return table.loc[:, [not _is_remark(str(name), column) for name, column in table.items()]]
 
 
 def _is_remark(name: str, column: pd.Series) -> bool:

@@ -1,8 +1,7 @@
 import numpy as np
 
 from ..core import Arena, Solution, hindsight
-from ..maths.quadratic import minimise_quadratic
-from ..maths.vectors import Matrix, Vector
+from ..maths import Matrix, Vector, minimise_quadratic
 from .holdings import holdings
 
 

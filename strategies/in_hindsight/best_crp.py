@@ -1,7 +1,7 @@
 import numpy as np
 
 from ..core import Arena, Solution, hindsight
-from ..maths.log_optimal import log_optimal
+from ..maths import log_optimal
 from .holdings import holdings
 
 

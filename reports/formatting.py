@@ -2,8 +2,8 @@
 
 import math
 
+from ..backtest import Result
 from ..strategies import Guarantee
-from .result import Result
 
 MISSING = "-"
 VERDICTS = {True: "held", False: "BROKEN", None: MISSING}
@@ -57,7 +57,3 @@ def guarantee_cells(claim: Guarantee) -> list[str]:
     """The last round's bound, regret and slack, and the least slack."""
     figures = claim.bound[-1], claim.regret[-1], claim.slack[-1], claim.slack.min()
     return [number_text(figure, 3 if claim.unit == "nats" else 1) for figure in figures]
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

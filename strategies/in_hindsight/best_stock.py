@@ -1,9 +1,7 @@
 import numpy as np
 
 from ..core import Arena, Solution, hindsight
-from ..maths.compiler import jit
-from ..maths.logarithms import add_logs
-from ..maths.vectors import Matrix, Vector, largest, position
+from ..maths import Matrix, Vector, add_logs, jit, largest, position
 
 
 @hindsight

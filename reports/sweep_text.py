@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from ...strategies.maths.logarithms import shortfall
-from ..figures import MISSING, number_text, percent_text, wealth_text
-from .outcome import Sweep
+from ..backtest import Sweep
+from ..strategies.maths import shortfall
+from .formatting import MISSING, number_text, percent_text, wealth_text
 
 EARNED = "What would it have earned without knowing the best setting?"
 LUCK = "Is it luck? On net returns in excess of buy-and-hold"

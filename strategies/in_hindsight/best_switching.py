@@ -4,9 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..core import Arena, Range, Solution, hindsight
-from ..maths.compiler import jit
-from ..maths.logarithms import log_wealth_of, logs
-from ..maths.vectors import Matrix, Vector, largest, position
+from ..maths import Matrix, Vector, jit, largest, log_wealth_of, logs, position
 
 Stay = tuple[int, int, int]
 """An asset, the first round in which it is held and the round after the last, counted from 0."""

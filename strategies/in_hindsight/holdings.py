@@ -1,5 +1,5 @@
 from ..core import Arena
-from ..maths.vectors import Vector
+from ..maths import Vector
 
 
 def holdings(weights: Vector, arena: Arena) -> dict[str, float]:

@@ -5,11 +5,12 @@ import re
 
 import pandas as pd
 
-from ...data import DataError, read_table
-from ...data.errors import printable, some
-from ...data.files import words
-from ...data.files.words import key
+from ...common import printable, some
+from ..errors import DataError
+from . import words
 from .columns import asset_column, names_and_numbers, refuse_gaps
+from .reading import read_table
+from .words import key
 
 _SHARES = ("shares", "quantity", "qty", "units", "position", "holding", "holdings", "stuck", "anzahl")
 

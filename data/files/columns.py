@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from ...data import DataError
-from ...data.errors import printable, some
-from ...data.files import words
-from ...data.files.words import key
+from ...common import printable, some
+from ..errors import DataError
+from . import words
+from .words import key
 
 _MONEY = ("value", "price", "cost", "weight", "allocation", "percent", "%")
 

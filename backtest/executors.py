@@ -1,0 +1,108 @@
+"""Which executor plays: threads for compiled strategies, processes for plain ones, or a Dask cluster."""
+
+import gc
+import importlib.util
+import pickle
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+from ..common import Executor, cores, option
+from .errors import BacktestError
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def executor_for(compiled: bool, batches: int, workers: int | None, scheduler: Any) -> Executor:
+    if scheduler is not None:
+        if workers is not None:
+            raise BacktestError(
+                f"{option('workers')} counts this machine's cores. Leave it out with {option('scheduler')}."
+            )
+        if not importlib.util.find_spec("distributed"):
+            raise BacktestError(
+                f"{option('scheduler')} needs Dask. Install it with: pip install 'logwealth[cluster]'"
+            )
+        from .cluster import Cluster
+
+        return Cluster(scheduler)
+    if not (workers is None or (isinstance(workers, Integral) and workers >= 1)):
+        raise BacktestError(f"{option('workers')} must be a whole number, 1 or more; not {workers!r}.")
+    workers = min(int(workers or cores()), batches)
+    return Executor(workers) if compiled else Processes(workers) if workers > 1 else InProcess(1)
+
+
+class InProcess(Executor):
+    """Works in the caller's thread, where a debugger can follow a strategy."""
+
+    def map(self, *arguments: Any, **options: Any) -> Any:
+        return super().map(*arguments, **options, here=lambda _: True)
+
+
+class Processes(Executor):
+    """For plain Python. Unlike the standard library's, loky's processes do not run the user's script again.
+
+    Each map starts its own, since older ones would hold older versions of the user's modules.
+    """
+
+    crash = (BrokenExecutor,)
+
+    def _open(self, work: Callable[[Any], Any]) -> None:
+        self._packed, self._pool = pack(work), None
+
+    def _submit(self, attempt: Callable[[Any], Any], batch: Any) -> Any:
+        from loky import ProcessPoolExecutor
+
+        self._pool = self._pool or ProcessPoolExecutor(
+            self.workers, initializer=receive, initargs=("", self._packed), env=_ONE_THREAD
+        )
+        return self._pool.submit(work_on, "", batch)
+
+    def _halt(self) -> None:
+        if self._pool:
+            self._pool.shutdown(kill_workers=True)
+            self._pool = None
+            gc.collect()  # Frees its semaphores, which an abrupt exit after Ctrl-C would report as leaked.
+
+
+def pack(work: Callable[[Any], Any]) -> bytes:
+    import cloudpickle
+
+    try:
+        return cloudpickle.dumps(work)
+    except (TypeError, pickle.PicklingError) as error:
+        raise BacktestError(
+            f"A strategy uses something that cannot be sent to another process: {error}. "
+            f"Create that inside the strategy's function, or stay in this process "
+            f"with {option('workers', 1)}."
+        ) from error
+
+
+class _Received:
+    """Work in another process. It is unpickled by the first batch, whose caller hears if that fails."""
+
+    def __init__(self, packed: bytes) -> None:
+        self._packed = packed
+
+    @cached_property
+    def work(self) -> Callable[[Any], Any]:
+        try:
+            return pickle.loads(self._packed)
+        except ImportError as error:
+            raise BacktestError(
+                f"A worker cannot import what a strategy needs: {error}. Install that on the workers, "
+                "or put the strategy in a plugin file, which is sent to them."
+            ) from error
+
+
+RECEIVED: dict[str, _Received] = {}
+
+
+def receive(key: str, packed: bytes) -> None:
+    RECEIVED[key] = _Received(packed)
+
+
+def work_on(key: str, batch: Any) -> Any:
+    return RECEIVED[key].work(batch)

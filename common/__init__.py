@@ -1,0 +1,14 @@
+"""What every folder needs and none owns: errors and their phrases, the lookup of an asset, and the executor.
+
+It imports nothing heavy, so that `logwealth --help` stays quick.
+"""
+
+from .assets import CASH, AssetIndex
+from .executor import Cancelled, Crashed, Executor, Progress, Task, cores, current_task, reporting
+from .messages import LogwealthError, count, option, options_as_flags, printable, some, suggest, when
+
+__all__ = [
+    "CASH", "AssetIndex", "Cancelled", "Crashed", "Executor", "LogwealthError", "Progress", "Task", "cores",
+    "count", "current_task", "option", "options_as_flags", "printable", "reporting", "some", "suggest",
+    "when",
+]  # fmt: skip
