@@ -5,11 +5,11 @@ steps move the others until one is sold out or all are level; then the most attr
 s assets held out of N, a step costs N × s and reads only the held rows of A, beside its diagonal.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from . import cholesky
 from .compiler import jit, simd, thin
 from .vectors import Matrix, Vector, largest, position, total
 
@@ -64,7 +64,7 @@ def add_outer(a: Matrix, v: Vector, face: Face) -> None:
     anchor, count, column = face.state[0], face.state[1], face.scratch[0]
     for k in range(count):
         column[k] = v[face.others[k]] - v[anchor]
-    cholesky.add_outer(face.factor, np.int64(0), count, column)  # A literal 0 would compile it again.
+    _rotate(face.factor, np.int64(0), count, column)  # A literal 0 would compile it again.
 
 
 @jit
@@ -89,7 +89,7 @@ def descend(a: Matrix, b: Vector, weights: Vector, face: Face) -> None:
             for k in range(count):
                 step[k] = 0.0
             step[count] = -steepest
-        cholesky.solve(face.factor, face.state[1], step)
+        _solve(face.factor, face.state[1], step)
         _move(a, weights, face, step)
 
 
@@ -133,7 +133,7 @@ def _move(a: Matrix, weights: Vector, face: Face, step: Vector) -> None:
     if weights[anchor] < 1e-3 * largest(weights):
         _anchor(a, weights, face)
     elif blocker >= 0:
-        cholesky.delete(face.factor, count, blocker, step)
+        _delete(face.factor, count, blocker, step)
         for k in range(blocker, count - 1):
             face.others[k] = face.others[k + 1]
         face.state[1] -= 1
@@ -156,5 +156,69 @@ def _admit(a: Matrix, i: int, face: Face) -> None:
         j = face.others[k]
         column[k] = (a[i, j] - a[i, anchor]) - (a[anchor, j] - a[anchor, anchor])
     ridge = _RIDGE * (abs(a[i, i]) + abs(a[anchor, anchor])) + _LEAST_RIDGE
-    cholesky.append(face.factor, count, column, ridge)
+    _append(face.factor, count, column, ridge)
     face.state[1] += 1
+
+
+# A Cholesky factor U, with UᵀU = H, is the upper triangle of the first `size` rows and columns of a larger
+# array. It follows each change to H in time size².
+
+
+@jit
+def _span(start: int, stop: int) -> range:
+    """Unsigned, since a loop whose index might be negative is not vectorised."""
+    return range(np.uint64(start), np.uint64(stop))
+
+
+@simd
+def _forward(factor: Matrix, size: int, v: Vector) -> None:
+    """v ← U⁻ᵀ v."""
+    for k in range(size):
+        v[k] = pivot = v[k] / factor[k, k]
+        for j in _span(k + 1, size):
+            v[j] -= pivot * factor[k, j]
+
+
+@simd
+def _solve(factor: Matrix, size: int, v: Vector) -> None:
+    """v ← H⁻¹ v."""
+    _forward(factor, size, v)
+    for k in range(size - 1, -1, -1):
+        rest = v[k]
+        for j in _span(k + 1, size):
+            rest -= factor[k, j] * v[j]
+        v[k] = rest / factor[k, k]
+
+
+@jit
+def _append(factor: Matrix, size: int, column: Vector, ridge: float) -> None:
+    """Give H one more row and column, with `ridge` > 0 added to its diagonal entry. `column` is used up."""
+    _forward(factor, size, column)
+    pivot = column[size]
+    for k in range(size):
+        factor[k, size] = column[k]
+        pivot -= column[k] ** 2
+    factor[size, size] = math.sqrt(max(pivot, 0.0) + ridge)
+
+
+@simd
+def _rotate(factor: Matrix, first: int | np.int64, size: int, v: Vector) -> None:
+    """H += v vᵀ, by plane rotations, for a `v` that counts as zero before `first`. It is used up."""
+    for k in range(first, size):
+        length = math.sqrt(factor[k, k] ** 2 + v[k] ** 2)
+        cosine, sine = factor[k, k] / length, v[k] / length
+        factor[k, k] = length
+        for j in _span(k + 1, size):
+            factor[k, j], v[j] = cosine * factor[k, j] + sine * v[j], cosine * v[j] - sine * factor[k, j]
+
+
+@jit
+def _delete(factor: Matrix, size: int, gone: int, scratch: Vector) -> None:
+    """Take one row and column out of H."""
+    for j in range(gone, size - 1):
+        scratch[j] = factor[gone, j + 1]
+    for k in range(size - 1):
+        source = k + (k >= gone)
+        for j in _span(max(k, gone), size - 1):
+            factor[k, j] = factor[source, j + np.uint64(1)]
+    _rotate(factor, gone, size - 1, scratch)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from ..core import Range, StrategyError
+from ..core import Range
 from ..maths import Mask, Vector, jit
 
 Sample = Annotated[int, Range(least=2)]
@@ -44,15 +44,6 @@ def keep_risky(candidates: Mask, variances: Vector, cash: int) -> bool:
         for i in range(len(candidates)):
             candidates[i] &= variances[i] > 0
     return moving > 0
-
-
-@jit
-def require_cash(cash: int) -> None:
-    if cash < 0:
-        raise StrategyError(
-            "it keeps part of its wealth in cash, and this market has none. "
-            "Add a cash asset with --cash RATE, or with market.with_cash(rate) in Python."
-        )
 
 
 @jit

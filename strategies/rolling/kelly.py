@@ -1,8 +1,17 @@
 import numpy as np
 
-from ..core import Count, Fraction, Game, strategy
+from ...common import option
+from ..core import Count, Fraction, Game, StrategyError, strategy
 from ..maths import Mask, Matrix, Vector, jit, log_optimal, uniform
-from .candidates import confine, require_cash, seasoned
+from .candidates import confine, seasoned
+
+
+class NoCash(StrategyError):
+    """Compiled code can raise it, since its text is made only when it is read."""
+
+    def __str__(self) -> str:
+        mend = option("cash", "RATE", python="market.with_cash(rate)")
+        return f"it keeps part of its wealth in cash, and this market has none. Add a cash asset with {mend}."
 
 
 @strategy(compiled=True)
@@ -17,8 +26,8 @@ def kelly(game: Game, window: Count = 252, fraction: Fraction = 1.0) -> None:
 
     Kelly, A new interpretation of information rate, Bell System Technical Journal 35, 1956.
     """
-    if fraction < 1:
-        require_cash(game.cash)
+    if fraction < 1 and game.cash < 0:
+        raise NoCash
     window = min(window, len(game.rounds()))
     optimum, weights, ages = uniform(game.assets), np.empty(game.assets), np.zeros(game.assets)
     recent, rows = np.zeros((window, game.assets)), np.arange(window)

@@ -129,7 +129,9 @@ def test_fractional_kelly_without_cash_names_the_mend(cli):
     outcome = cli("run", "-s", "kelly:fraction=0.5")
     assert outcome.code != 0
     assert "--cash" in outcome.err
-    assert "kelly.py" not in outcome.err
+    assert "kelly.py" not in outcome.err and "with_cash" not in outcome.err
+    with pytest.raises(StrategyError, match=r"with market.with_cash\(rate\)\.$"):
+        run(MARKET, kelly(fraction=0.5))
 
 
 @pytest.mark.parametrize(
