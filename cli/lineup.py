@@ -1,6 +1,5 @@
 """The options that choose strategies and frictions, shared by the commands that play them."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Option
 
+from ..common import options_as_flags
 from .options import OptionError
 
 if TYPE_CHECKING:
@@ -86,14 +86,10 @@ class LineupOptions:
 
     def read(self, reader: Callable[..., Table], path: Path) -> Table:
         """Read weights or holdings, which need not be written in the style of the prices."""
-        from ..data import DataError
-
-        try:
+        with options_as_flags(date_format="table_date_format", decimal="table_decimal", sheet="table_sheet"):
             return reader(
                 path, date_format=self.table_date_format, decimal=self.table_decimal, sheet=self.table_sheet
             )
-        except DataError as error:
-            raise DataError(re.sub(r" --(date-format|decimal|sheet)\b", r" --table-\1", str(error))) from None
 
 
 @dataclass(frozen=True)
