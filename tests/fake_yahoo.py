@@ -110,7 +110,6 @@ class FakeYahoo:
         self.replies = {}
         self.outages = {}
         """Replies that hide a symbol's own, one for each attempt."""
-        self.quote = 200, '{"quoteResponse":{"result":[],"error":null}}'
         self.requested = []
         self.waits = []
 
@@ -166,7 +165,6 @@ class FakeYahoo:
             "https://fc.yahoo.com": (404, ""),
             "https://query1.finance.yahoo.com/v1/test/getcrumb": (200, "crumb"),
             "https://guce.yahoo.com/consent": (200, "<html></html>"),
-            "https://query1.finance.yahoo.com/v7/finance/quote": self.quote,
         }
         return handshake.get(url.rstrip("?")) or self.refuse(url)
 
@@ -192,17 +190,13 @@ def yfinance_cache(caches):
 @pytest.fixture
 def yahoo(monkeypatch, unplanned, yfinance_cache):
     """The real yfinance, talking to a FakeYahoo, on the fake's clock and without real waits."""
-    import yfinance
     from curl_cffi.requests import Session
 
-    from logwealth.data.yahoo import history, supply
+    from logwealth.data.yahoo import fetching, history
 
     refuse = Session.request
     fake = FakeYahoo(lambda url: refuse(None, "GET", url))
     monkeypatch.setattr(Session, "request", lambda session, *args, **options: fake.request(*args, **options))
     monkeypatch.setattr(history, "now", lambda: fake.now)
-    monkeypatch.setattr(supply, "sleep", fake.wait)
-    monkeypatch.setattr(yfinance.base, "_tz_info_fetch_ctr", 0)
-    yield fake
-    for symbol in fake.replies:
-        yfinance.cache.get_tz_cache().store(symbol, None)
+    monkeypatch.setattr(fetching, "sleep", fake.wait)
+    return fake

@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...common import some, when
+from ...common import option, some, when
 from ..errors import DataError
 from ..frames import check_size
 from ..market import Market
 from ..periods import Bound, date_range, window
-from .currencies import converted, exchange_rates, major
-from .fetching import Missing, Unavailable
+from .currencies import exchange_rates, in_one_currency, major
+from .fetching import Fetcher, Missing, Unavailable
 from .history import History
-from .supply import Supply
 from .symbols import Tickers, hint, symbols_of
 
 SAME_CLOSE = pd.Timedelta(minutes=30)
@@ -40,11 +39,11 @@ def download(
     """
     symbols, (first, last) = symbols_of(tickers), date_range(start, end)
     if refresh and offline:
-        raise DataError("--refresh needs the network, which --offline forbids. Leave out one of them.")
+        raise DataError(f"{option('refresh', True)} contradicts {option('offline', True)}. Leave out one.")
     if currency is not None and not re.fullmatch("[A-Za-z]{3}", currency):
-        raise DataError(f"--currency {currency!r} is not a currency's code, such as USD or EUR.")
-    supply = Supply(last, refresh, offline)
-    found = _gather(supply, symbols, first, repair, progress or (lambda label, fraction: None))
+        raise DataError(f"{option('currency', currency)} is not a currency's code, such as USD or EUR.")
+    fetcher = Fetcher(last, refresh, offline)
+    found = _histories(fetcher, symbols, first, repair, progress or (lambda label, fraction: None))
 
     own = {symbol: major(history.currency)[0] for symbol, history in found.items()}
     target = major(currency.upper())[0] if currency else own[symbols[0]]
@@ -52,7 +51,7 @@ def download(
         nameless = some([symbol for symbol in symbols if own[symbol] is None])
         raise DataError(f"Yahoo names no currency for {nameless}, so it cannot be converted. Leave it out.")
     rates = {
-        c: exchange_rates(supply, c, target)
+        c: exchange_rates(fetcher, c, target)
         for c in dict.fromkeys(own.values())
         if c and target and c != target
     }
@@ -69,7 +68,7 @@ def download(
     for symbol, history in found.items():
         bars[symbol] = history.bars.loc[first:last].loc[:known] / major(history.currency)[1]
     if rates:
-        bars = _in_one_currency(bars, {s: rates[c][0] for s, c in own.items() if c in rates}, start, notes)
+        bars = in_one_currency(bars, {s: rates[c][0] for s, c in own.items() if c in rates}, start, notes)
     if empty := [symbol for symbol in symbols if bars[symbol].empty]:
         raise DataError(f"{some(empty)} has no close in the dates that all the data covers. Leave it out.")
 
@@ -84,7 +83,7 @@ def download(
         adjusted[asset, rows], traded[asset, rows] = table["adjusted"], table["traded"]
     delay = int(_close_at_different_times(found.values(), closes[-1]))
     if delay:
-        notes.append("These assets close at different times, so by default trades wait one close (--delay).")
+        notes.append(f"These assets close at different times, so the default is {option('delay', 1)}.")
     prices = pd.DataFrame(adjusted.T, closes, symbols, copy=False)
     market = Market.from_prices(
         prices, trust_prices=trust_prices, source="Yahoo", delay=delay, currency=target
@@ -92,23 +91,21 @@ def download(
     return replace(market, _unadjusted=traded.T.copy()).noting(*notes)
 
 
-def _gather(
-    supply: Supply, symbols: list[str], first: Any, repair: bool, progress: Callable[[str, float], None]
+def _histories(
+    fetcher: Fetcher, symbols: list[str], first: Any, repair: bool, progress: Callable[[str, float], None]
 ) -> dict[str, History]:
     found: dict[str, History] = {}
     failed: dict[str, list[str]] = {}
     for done, symbol in enumerate(symbols):
         progress(f"Fetching {symbol}", done / len(symbols))
         try:
-            history = supply.history(symbol, repair)
+            history = fetcher.history(symbol, repair)
         except (Missing, Unavailable) as failure:
             failed.setdefault(str(failure), []).append(symbol + hint(symbol) * isinstance(failure, Missing))
             continue
-        if history.bars.loc[first : supply.end].empty:
+        if history.bars.loc[first : fetcher.end].empty:
             span = f"{when(history.bars.index[0])} to {when(history.bars.index[-1])}"
-            failed.setdefault(f"no close in the dates asked for; its prices run from {span}", []).append(
-                symbol
-            )
+            failed.setdefault(f"no close in these dates; its prices run from {span}", []).append(symbol)
         else:
             found[symbol] = history
     progress("Fetched", 1.0)
@@ -119,28 +116,6 @@ def _gather(
             "Correct them, leave them out or try again. What was fetched is kept, so a rerun resumes."
         )
     return found
-
-
-def _in_one_currency(
-    bars: dict[str, pd.DataFrame], rates: dict[str, pd.Series], start: Bound, notes: list[str]
-) -> dict[str, pd.DataFrame]:
-    early = [s for s in rates if len(bars[s]) and bars[s].index[0] < rates[s].index[0]]
-    if early:
-        begins = max(rates[symbol].index[0] for symbol in early)
-        lack = f"Yahoo's exchange rates for {some(early)} begin on {when(begins)}"
-        if start is not None:
-            raise DataError(f"{lack}. Use --start {when(begins)}, or another --currency.")
-        notes.append(f"{lack}, so the market starts there.")
-        bars = {symbol: table.loc[begins:] for symbol, table in bars.items()}
-    for symbol, rate in rates.items():
-        table = converted(bars[symbol], rate)
-        if table.tail(1).isna().any(axis=None):
-            raise DataError(
-                f"There is no recent exchange rate for {symbol} on {when(table.index[-1])}. "
-                "Use an earlier --end, or another --currency."
-            )
-        bars[symbol] = table.dropna()
-    return bars
 
 
 def _close_at_different_times(found: Iterable[History], date: Any) -> bool:

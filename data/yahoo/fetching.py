@@ -1,22 +1,27 @@
-"""One attempt at one symbol, through yfinance, and what its failures mean."""
+"""Requests to Yahoo, through yfinance: when one is needed, what its failure means, and its retries."""
 
 import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from time import sleep
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...common import printable
+from ...common import option, printable, when
 from ..errors import DataError
 from ..periods import DAY
 from . import history as histories
-from .history import History
+from .history import History, cached, store
 
-TIMEOUT_SECONDS = 20
+REQUEST = {"period": "max", "auto_adjust": False, "keepna": True, "timeout": 20}
+WAITS_SECONDS = 1, 2, 4, 8
+GIVE_UP_AFTER = 5
+"""Symbols in a row for which Yahoo is unavailable."""
+_log = logging.getLogger("logwealth")
 
 
 class Missing(Exception):
@@ -25,6 +30,50 @@ class Missing(Exception):
 
 class Unavailable(Exception):
     """Yahoo did not answer properly, and may do so later."""
+
+
+@dataclass
+class Fetcher:
+    """Histories from the cache where it will do, and otherwise from Yahoo."""
+
+    end: pd.Timestamp | None
+    refresh: bool
+    offline: bool
+    outages: int = 0
+
+    def history(self, symbol: str, repair: bool = False) -> History:
+        history = None if self.refresh else cached(symbol, repair)
+        if self.offline:
+            forbidden = f"{option('offline', True)} forbids a download"
+            if history is None:
+                raise Missing(f"not in the cache, and {forbidden}")
+            if self.end is not None and not history.covers(self.end):
+                raise Missing(
+                    f"the cache covers only up to {when(history.complete_through())}, and {forbidden}"
+                )
+            return history
+        if history is None or not history.covers(self.end) or history.may_have_come_late(self.end):
+            history = self._with_retries(symbol, repair)
+            store(symbol, repair, history)
+        return history
+
+    def _with_retries(self, symbol: str, repair: bool) -> History:
+        if self.outages >= GIVE_UP_AFTER:
+            raise Unavailable(f"not tried, after {GIVE_UP_AFTER} failures in a row")
+        # During an outage one symbol's wait speaks for the rest.
+        waits = [] if self.outages else list(WAITS_SECONDS)
+        while True:
+            try:
+                history = fetch(symbol, repair)
+            except Unavailable as failure:
+                if not waits:
+                    self.outages += 1
+                    raise
+                _log.info("%s: %s. Trying again in %d s.", symbol, failure, waits[0])
+                sleep(waits.pop(0))
+            else:
+                self.outages = 0
+                return history
 
 
 @contextmanager
@@ -49,23 +98,21 @@ def _yfinance() -> Iterator[Any]:
 def fetch(symbol: str, repair: bool) -> History:
     """All of a symbol's finished daily closes."""
     moment = histories.now()
-    request = {"period": "max", "auto_adjust": False, "keepna": True, "timeout": TIMEOUT_SECONDS}
     with _yfinance() as yfinance:
+        ticker = yfinance.Ticker(symbol)
+        ticker._tz = "UTC"  # Saves a request for the zone, which the reply names anyway.
         try:
-            ticker = yfinance.Ticker(symbol)
-            bars = _bars(yfinance, ticker, request)
+            bars = ticker.history(**REQUEST)
             if repair:
                 # Repair asks for finer bars that may not exist, which must not fail the whole request.
                 yfinance.config.debug.hide_exceptions = True
-                bars = ticker.history(**request, repair=True)
-                if bars.empty:
-                    raise Unavailable("the request to repair its prices failed")
-        except ImportError:
-            raise DataError("--repair needs more packages: pip install 'yfinance[repair]'.") from None
-        except (Missing, Unavailable):
-            raise
+                ticker = yfinance.Ticker(symbol)
+                ticker._tz = str(bars.index.tz)
+                bars = ticker.history(**REQUEST, repair=True)
         except Exception as error:
-            raise _meaning(yfinance, error) from None
+            raise _meaning(yfinance, ticker, error) from None
+        if repair and bars.empty:
+            raise Unavailable("the request to repair its prices failed")
         facts = ticker.history_metadata
         currency, session = facts.get("currency"), facts.get("currentTradingPeriod", {}).get("regular")
     history = History(_closes(bars), currency, str(bars.index.tz), _closing_seconds(session), str(moment))
@@ -75,28 +122,16 @@ def fetch(symbol: str, repair: bool) -> History:
     return replace(history, bars=finished)
 
 
-def _bars(yfinance: Any, ticker: Any, request: dict[str, Any]) -> Any:
-    from curl_cffi.requests.exceptions import HTTPError
-
-    errors = yfinance.exceptions
-    try:
-        try:
-            return ticker.history(**request)
-        except (errors.YFTzMissingError, HTTPError):
-            # These hide whether the symbol or the server is at fault. A short period brings Yahoo's reason.
-            ticker = yfinance.Ticker(ticker.ticker)
-            ticker.history(period="5d", timeout=TIMEOUT_SECONDS)
-            raise Unavailable("Yahoo gave no time zone for it") from None
-    except errors.YFPricesMissingError as error:
+def _meaning(yfinance: Any, ticker: Any, error: Exception) -> Exception:
+    if isinstance(error, yfinance.exceptions.YFPricesMissingError):
         reason = printable(error.yahoo_reason or "")
         if "No data found" in reason:
-            raise Missing("Yahoo does not know this symbol, or has delisted it") from None
+            return Missing("Yahoo does not know this symbol, or has delisted it")
         if "Data doesn't exist" in reason or ticker.history_metadata.get("symbol"):
-            raise Missing("Yahoo has no prices for it") from None
-        raise Unavailable(f"Yahoo's server failed ({reason[:80] or 'no reason given'})") from None
-
-
-def _meaning(yfinance: Any, error: Exception) -> Exception:
+            return Missing("Yahoo has no prices for it")
+        return Unavailable(f"Yahoo's server failed ({reason[:80] or 'no reason given'})")
+    if isinstance(error, ImportError):
+        return DataError(f"{option('repair', True)} needs more packages: pip install 'yfinance[repair]'.")
     if isinstance(error, yfinance.exceptions.YFRateLimitError):
         return Unavailable("Yahoo is limiting the rate of requests (429)")
     if isinstance(error, yfinance.exceptions.YFDataException):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from ...common import printable, some
+from ...common import option, printable, some
 from ..errors import DataError
 from ..files import words
 
@@ -40,9 +40,8 @@ def _split(text: str) -> list[str]:
 def _listed_in(path: Path) -> list[str]:
     if not path.is_file():
         raise DataError(f"There is no file {printable(path)}. Check the path.")
-    prices = DataError(
-        f"{printable(path)} is not a list of tickers in UTF-8. For prices, put --file before it."
-    )
+    instead = option("file", path, python="read()")
+    prices = DataError(f"{printable(path)} is not a list of tickers in UTF-8. For prices, use {instead}.")
     try:
         lines = [line.partition("#")[0] for line in path.read_text(encoding="utf-8-sig").splitlines()]
     except UnicodeDecodeError:

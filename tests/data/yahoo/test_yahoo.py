@@ -81,7 +81,7 @@ def test_tickers_come_in_any_case_with_commas_or_from_a_file(yahoo, tmp_path, te
         ({"tickers": "A/B"}, "Not a Yahoo symbol: A/B"),
         ({"tickers": "US0378331005"}, "Not a Yahoo symbol"),
         ({"tickers": "absent.txt"}, "no file absent.txt"),
-        ({"tickers": "prices.csv"}, "put --file before it"),
+        ({"tickers": "prices.csv"}, "For prices, use read"),
         ({"tickers": "AAA", "start": "01/02/2024"}, "YYYY-MM-DD"),
         ({"tickers": "AAA", "start": "2024-02-01", "end": "2024-01-01"}, "is after"),
         ({"tickers": "AAA", "currency": "dollars"}, "not a currency"),
@@ -126,17 +126,17 @@ FAILURES = [
 ]
 
 
-@pytest.mark.parametrize("zone_known", [False, True])
+@pytest.mark.parametrize("was_cached", [False, True])
 @pytest.mark.parametrize(("reply", "reason", "retried"), FAILURES)
-def test_each_failure_has_its_reason_and_bounded_retries(yahoo, reply, reason, retried, zone_known):
-    if zone_known:
+def test_each_failure_has_its_reason_and_bounded_retries(yahoo, reply, reason, retried, was_cached):
+    if was_cached:
         yahoo.add("AAA", [1, 2])
         download("AAA")
     yahoo.replies["AAA"] = getattr(FakeYahoo, reply)
     with pytest.raises(DataError, match=f"AAA: .*({reason})"):
         download("AAA", refresh=True)
     assert yahoo.waits == ([1, 2, 4, 8] if retried else [])
-    if zone_known:
+    if was_cached:
         assert download("AAA").rounds == 1
 
 
@@ -148,10 +148,15 @@ def test_a_passing_outage_is_outlasted(yahoo, reply):
     assert yahoo.waits == [1, 2]
 
 
-def test_an_unknown_symbol_is_recognised_when_the_quote_request_fails_too(yahoo):
-    yahoo.replies["AAA"], yahoo.quote = yahoo.NOT_FOUND, yahoo.UNAUTHORIZED
-    with pytest.raises(DataError, match="does not know"):
-        download("AAA")
+def test_the_internals_of_yfinance_that_we_rely_on_have_not_moved(yahoo):
+    import yfinance
+
+    assert callable(yfinance.data.YfData.cache_get.cache_clear)
+    assert yfinance.exceptions.YFPricesMissingError("A", "", yahoo_reason="why").yahoo_reason == "why"
+    assert vars(yfinance.Ticker("AAA.L"))["_tz"] is None
+    yahoo.add("AAA.L", [1, 2], "2024-05-06", **LONDON)
+    assert days(download("AAA.L")) == ["05-06", "05-07"], "dates no longer follow the reply's own zone"
+    assert yahoo.requested == ["AAA.L"], "a preset _tz no longer saves the request for the zone"
 
 
 @pytest.mark.parametrize("closes", [[], [None, None]])
@@ -311,7 +316,7 @@ def test_a_pair_quoted_the_other_way_round_is_inverted_and_cached(two_currencies
 def test_prices_older_than_the_exchange_rate_are_never_left_unconverted(two_currencies):
     two_currencies.add("GBPUSD=X", [1.25, 1.5], "2024-01-03", **FX)
     assert days(download("AAA BBB.L")) == ["01-03", "01-04"]
-    with pytest.raises(DataError, match="Use --start 2024-01-03"):
+    with pytest.raises(DataError, match='Use start="2024-01-03"'):
         download("AAA BBB.L", "2024-01-01")
     two_currencies.replies["GBPUSD=X"] = two_currencies.NOT_FOUND
     with pytest.raises(DataError, match="no exchange rate from GBP to USD"):
@@ -345,7 +350,7 @@ def test_the_delay_follows_closing_times(yahoo, one, other, delay):
 def test_a_unit_error_is_refused_trusted_or_repaired(yahoo):
     closes = [200 + np.sin(day) for day in range(30)]
     yahoo.add("AAA.L", [*closes[:15], closes[15] / 100, *closes[16:]], "2019-01-02", **LONDON)
-    with pytest.raises(DataError, match=r"AAA\.L on 2019-01-23.*--trust-prices.*--repair"):
+    with pytest.raises(DataError, match=r"AAA\.L on 2019-01-23.*trust.prices.*repair"):
         download("AAA.L")
     assert download("AAA.L", start="2019-01-24").rounds == 13
     assert download("AAA.L", repair=True).prices["AAA.L"].tolist() == pytest.approx(np.divide(closes, 100))
