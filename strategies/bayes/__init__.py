@@ -9,11 +9,5 @@ from .m0 import m0
 from .majority_vote import majority_vote
 
 __all__ = [
-    "adahedge",
-    "adaptive_share",
-    "buy_and_hold",
-    "expert_weighted",
-    "fixed_share",
-    "m0",
-    "majority_vote",
-]
+    "adahedge", "adaptive_share", "buy_and_hold", "expert_weighted", "fixed_share", "m0", "majority_vote",
+]  # fmt: skip

@@ -5,9 +5,10 @@ import numpy as np
 
 from ..core import Count, Guarantee, Range, Record, Strategy, StrategyError, ensemble, mixture
 from ..in_hindsight.best_stock import best_stock
-from ..maths import likeliest_sequence, log_wealth_of, shortfall
+from ..maths import log_wealth_of, shortfall
 from .buy_and_hold import buy_and_hold
 from .fixed_share import fixed_share
+from .updates import likeliest_sequence
 
 Rate = Annotated[float, Range(above=0, below=1)]
 

@@ -2,8 +2,9 @@ import numpy as np
 
 from ..core import Fraction, Game, Guarantee, Record, strategy
 from ..in_hindsight.best_stock import best_stock
-from ..maths import drift, likeliest_sequence, share, uniform
+from ..maths import drift, uniform
 from .buy_and_hold import follow_posterior
+from .updates import likeliest_sequence, share
 
 
 def _promise(record: Record, alpha: float) -> Guarantee | None:

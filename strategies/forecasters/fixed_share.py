@@ -3,8 +3,9 @@ from typing import Annotated
 
 import numpy as np
 
+from ..bayes.updates import extend_sequences, share
 from ..core import Range
-from ..maths import Matrix, Vector, assign, drift, extend_sequences, jit, share, uniform
+from ..maths import Matrix, Vector, assign, drift, jit, uniform
 from .bayes import bayes, log_loss_claim, record_mixture
 from .contest import Claim, Contest
 from .forecaster import forecaster

@@ -1,20 +1,18 @@
 """Compiled arithmetic that strategies share. Nothing here knows about games or markets."""
 
 from .compiler import compile_lazily, jit, simd, subroutine, thin
-from .log_growth import Indices, combine
-from .log_optimal import log_optimal
-from .logarithms import add_logs, exp, ln, log_wealth_of, logs, shortfall, softmax
+from .log_optimal import Indices, combine, log_optimal
+from .logarithms import add_logs, exp, gradient, ln, log_wealth_of, logs, shortfall, softmax
 from .quadratic import add_outer, descend, face_of, minimise_quadratic
 from .simplex import move, project
-from .switching import extend_sequences, likeliest_sequence, share
 from .trading import settle, spread, spread_rows
 from .vectors import Mask, Matrix, Vector, assign, dot, drift, largest, position, total, uniform
 from .windows import inverse_roots, slide_moments, slide_products, slide_sum, sum_trail
 
 __all__ = [
     "Indices", "Mask", "Matrix", "Vector", "add_logs", "add_outer", "assign", "combine", "compile_lazily",
-    "descend", "dot", "drift", "exp", "extend_sequences", "face_of", "inverse_roots", "jit", "largest",
-    "likeliest_sequence", "ln", "log_optimal", "log_wealth_of", "logs", "minimise_quadratic", "move",
-    "position", "project", "settle", "share", "shortfall", "simd", "slide_moments", "slide_products",
+    "descend", "dot", "drift", "exp", "face_of", "gradient", "inverse_roots", "jit", "largest",
+    "ln", "log_optimal", "log_wealth_of", "logs", "minimise_quadratic", "move",
+    "position", "project", "settle", "shortfall", "simd", "slide_moments", "slide_products",
     "slide_sum", "softmax", "spread", "spread_rows", "subroutine", "sum_trail", "thin", "total", "uniform",
 ]  # fmt: skip

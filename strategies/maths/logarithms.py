@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from .compiler import compile_lazily, jit
-from .vectors import Vector, largest, total, uniform
+from .vectors import Vector, dot, largest, total, uniform
 
 # ln 2 in two parts; the first has so few bits that its product with an exponent is exact.
 _LN2_HIGH = math.floor(math.log(2) * 2**32) / 2**32
@@ -92,3 +92,11 @@ def shortfall(comparator: Vector, log_wealth: Vector) -> Vector:
     """Regret: the comparator's log-wealth less one's own. It is 0 where both are ruined."""
     with np.errstate(invalid="ignore"):
         return np.where(comparator == log_wealth, 0.0, comparator - log_wealth)
+
+
+@jit
+def gradient(out: Vector, weights: Vector, x: Vector) -> None:
+    """Write g = x / w·x, the gradient of log-growth. A round of ruin teaches nothing: it counts as flat."""
+    growth = dot(weights, x)
+    for i in range(len(out)):
+        out[i] = x[i] / growth if growth > 0 else 1.0

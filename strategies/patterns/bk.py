@@ -3,8 +3,7 @@ import numpy as np
 from ..core import Count, Game, NonNegative, Positive, Strategy, ensemble, mixture, strategy
 from ..maths import assign, log_optimal
 from .follow_the_leader import follow_the_leader
-from .matches import narrow
-from .windows import new_gaps, squared_distances
+from .matching import narrow, new_gaps, squared_distances
 
 
 @strategy(compiled=True, panel="radius")

@@ -3,10 +3,8 @@ from typing import Annotated
 import numpy as np
 
 from ..core import Count, Game, Range, Strategy, ensemble, mixture, strategy
-from ..maths import assign, log_optimal
-from .matches import narrow
-from .richest import richest
-from .windows import correlations, new_gaps, squared_distances
+from ..maths import Vector, add_logs, assign, jit, largest, log_optimal, position, softmax
+from .matching import correlations, narrow, new_gaps, squared_distances
 
 Correlation = Annotated[float, Range(least=-1, most=1)]
 
@@ -78,3 +76,24 @@ def corn_k(windows: Count = 5, thresholds: Count = 10, top: Count = 5) -> Strate
     """
     rho = [step / thresholds for step in range(thresholds)]
     return mixture((corn_expert(window=k, rho=rho) for k in range(1, windows + 1)), by=richest(top=top))
+
+
+@strategy(compiled=True)
+def richest(game: Game, top: Count) -> None:
+    """The master of `corn-k`: hold the `top` assets that have grown most, in proportion to their growth."""
+    log_wealth = np.zeros(game.assets)
+    for _ in game.rounds():
+        x = game.play(softmax(_leaders(log_wealth, top)))
+        add_logs(log_wealth, x, 1.0)
+
+
+@jit
+def _leaders(log_wealth: Vector, top: int) -> Vector:
+    """The same with all but the `top` highest ruled out. Among equals the first is kept."""
+    rest, kept = np.empty(len(log_wealth)), np.empty(len(log_wealth))
+    assign(rest, log_wealth)
+    for _ in range(min(top, len(rest))):
+        rest[position(rest, largest(rest))] = -np.inf
+    for i in range(len(rest)):
+        kept[i] = log_wealth[i] if rest[i] == -np.inf else -np.inf
+    return kept

@@ -2,8 +2,7 @@ import numpy as np
 
 from ..core import Game, Guarantee, NonNegative, Record, strategy
 from ..in_hindsight.best_crp import best_crp
-from ..maths import Matrix, Vector, jit, softmax
-from .gradient import gradient
+from ..maths import Matrix, Vector, gradient, jit, softmax
 
 # Short enough that no sum of steps overflows.
 _LONGEST_STEP = 1e290

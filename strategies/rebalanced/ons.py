@@ -1,8 +1,7 @@
 import numpy as np
 
 from ..core import Fraction, Game, Positive, strategy
-from ..maths import add_outer, descend, face_of, uniform
-from .gradient import gradient
+from ..maths import add_outer, descend, face_of, gradient, uniform
 
 # Products of numbers up to this size cannot overflow.
 _HUGE = 1e50

@@ -2,8 +2,7 @@ import numpy as np
 
 from ..core import Fraction, Game, Guarantee, Record, strategy
 from ..in_hindsight.best_crp import best_crp
-from ..maths import Matrix, Vector, jit, largest, ln, softmax
-from .gradient import gradient
+from ..maths import Matrix, Vector, gradient, jit, largest, ln, softmax
 
 
 def _promise(record: Record, eta: float) -> Guarantee | None:

@@ -11,15 +11,5 @@ from .tco import tco
 from .wmamr import wmamr
 
 __all__ = [
-    "anticor",
-    "anticor_window",
-    "cwmr",
-    "olmar",
-    "olmar_ema",
-    "pamr",
-    "ppt",
-    "rmr",
-    "rprt",
-    "tco",
-    "wmamr",
-]
+    "anticor", "anticor_window", "cwmr", "olmar", "olmar_ema", "pamr", "ppt", "rmr", "rprt", "tco", "wmamr",
+]  # fmt: skip

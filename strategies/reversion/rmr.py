@@ -1,10 +1,15 @@
+import math
+
 import numpy as np
 
 from ..core import Game, NonNegative, strategy
 from ..maths import Matrix, Vector, combine, jit, largest, simd, uniform
-from .median import column_medians, l1_median
 from .predictors import CEILING, Window, rebound
 from .steps import toward
+
+_PRECISION = 1e-6
+# The limit of RMR's authors. A few rounds in a thousand reach it, and their published wealths show it.
+_MOST_STEPS = 200
 
 
 @strategy(compiled=True)
@@ -74,3 +79,90 @@ def _distances(squares: Vector, prices: Vector, recent: Matrix, point: Vector) -
         for i in range(len(prices)):
             square += (prices[i] * (recent[k, i] - point[i])) ** 2
         squares[k] = square
+
+
+@jit
+def l1_median(shares: Vector, squares: Matrix, scratch: Matrix) -> None:
+    """Find the median's share of each point, given their squared distances from one another.
+
+    Weiszfeld's iteration moves to the mean of the points weighted by 1/distance. Every estimate is a mixture
+    of the points, and its distances follow from theirs, so a step costs nothing in the number of assets.
+    On entry `shares` holds their squared distances from the first guess. `scratch` has a row more than
+    `squares`.
+    """
+    if not _first_step(shares, squares):
+        return
+    # Inner products are taken around the most central point, as only that one can come very near.
+    count, anchor = len(shares), _most_central(squares)
+    gram, pulls = scratch, scratch[count]
+    for j in range(count):
+        for k in range(count):
+            gram[j, k] = (squares[anchor, j] + squares[anchor, k] - squares[j, k]) / 2
+    for _ in range(_MOST_STEPS - 1):
+        length = 0.0
+        for j in range(count):
+            along = 0.0
+            for k in range(count):
+                along += gram[j, k] * shares[k]
+            pulls[j] = gram[j, j] - 2 * along
+            length += shares[j] * along
+        whole = 0.0
+        for k in range(count):
+            pulls[k] = 1 / math.sqrt(max(pulls[k] + length, 1e-16 * gram[k, k] + 1e-300))
+            whole += pulls[k]
+        change, scale = 0.0, 1 / whole
+        for k in range(count):
+            change += abs(pulls[k] * scale - shares[k])
+            shares[k] = pulls[k] * scale
+        if change < _PRECISION:
+            return
+
+
+@jit
+def _first_step(shares: Vector, squares: Matrix) -> bool:
+    """Turn squared distances from the guess into shares. False if the guess was the median.
+
+    Points that lie on the guess hold it back with a force of 1 each, as in Vardi and Zhang's iteration.
+    """
+    twins, whole, outward, between = 0, 0.0, 0.0, 0.0
+    for j in range(len(shares)):
+        twins += shares[j] == 0
+        outward += math.sqrt(shares[j])
+        shares[j] = 1 / math.sqrt(shares[j]) if shares[j] > 0 else 0.0
+        whole += shares[j]
+        for k in range(j):
+            between += shares[j] * squares[j, k] * shares[k]
+    force = math.sqrt(max(whole * outward - between, 0.0))
+    stays = twins / max(force, twins) if twins else 0.0
+    for k in range(len(shares)):
+        shares[k] = (1 - stays) * shares[k] / whole if shares[k] > 0 else stays / twins
+    return stays < 1
+
+
+@jit
+def _most_central(squares: Matrix) -> int:
+    """The point with the least sum of distances to the others."""
+    best, least = 0, math.inf
+    for j in range(len(squares)):
+        reach = 0.0
+        for k in range(len(squares)):
+            reach += math.sqrt(squares[j, k])
+        if reach < least:
+            best, least = j, reach
+    return best
+
+
+@jit
+def column_medians(out: Vector, rows: Matrix, ordered: Matrix) -> None:
+    """The ordinary median of each column. `ordered` is working space, in which all are sorted at once."""
+    count, columns = rows.shape
+    for j in range(count):
+        for i in range(columns):
+            out[i] = rows[j, i]
+        for k in range(j):
+            for i in range(columns):
+                ordered[k, i], out[i] = min(ordered[k, i], out[i]), max(ordered[k, i], out[i])
+        for i in range(columns):
+            ordered[j, i] = out[i]
+    for i in range(columns):
+        out[i] = (ordered[(count - 1) // 2, i] + ordered[count // 2, i]) / 2

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from logwealth.strategies.maths.simplex import move, project
 from logwealth.strategies.maths.windows import slide_products, slide_sum, sum_trail
-from logwealth.strategies.reversion.median import column_medians, l1_median
+from logwealth.strategies.reversion.rmr import column_medians, l1_median
 
 
 def exact_projection(v):

@@ -3,8 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from logwealth.strategies.patterns.matches import nearest
-from logwealth.strategies.patterns.windows import correlations, new_gaps, squared_distances
+from logwealth.strategies.patterns.matching import correlations, nearest, new_gaps, squared_distances
 
 
 @given(
