@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from pyarrow import csv
 
+from ..common import option
 from .errors import DataError, unknown
 from .market import Market
 from .storage import cache_folder
@@ -59,7 +60,7 @@ def _fetch(file: str, sha256: str, offline: bool) -> Path:
     if _intact(path, sha256):
         return path
     if offline:
-        raise DataError(f"{file} is not in the cache. Run once without --offline to download it.")
+        raise DataError(f"{file} is not in the cache. Fetch it once, without {option('offline', True)}.")
     import pooch
 
     url = f"{origin.rstrip('/')}/{file}"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..common import printable, some, when
 from .errors import DataError
-from .lives import Lives, cells, first_true, last_true
+from .listings import Listings, cells, first_true, last_true
 
 IMPLAUSIBLE_RISE = 20.0
 UNIT_SWITCH = 0.007, 0.014
@@ -50,8 +50,8 @@ class Inspection:
         zero = (np.arange(len(values))[:, None] == ruin) & revived
         self.refuse(zero, values, fault, "That means bankruptcy. Leave a missing value empty instead.")
 
-    def absences(self, lives: Lives, what: str) -> None:
-        absent = [self.assets[asset] for asset in np.flatnonzero(lives.first == len(self.closes)).tolist()]
+    def absences(self, listings: Listings, what: str) -> None:
+        absent = [self.assets[asset] for asset in np.flatnonzero(listings.first == len(self.closes))]
         if absent:
             raise DataError(f"There is no {what} at all for {some(absent)}. Leave out what has no data.")
 

@@ -1,4 +1,4 @@
-"""Whatever a user holds in memory becomes numbers of our own, names and dates."""
+"""Whatever a user holds in memory becomes the checked parts of a market."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,14 +6,59 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..common import AssetIndex, printable, some, when
+from ..common import AssetIndex, option, printable, some, when
 from .errors import DataError
+from .faults import Inspection
 from .files.cells import Text
 from .files.dates import from_numbers, from_text
 from .files.words import DATE, key
-from .lives import blocks
+from .listings import Listings, blocks, fill, first_true, listings_of, relatives_of
+from .periods import with_first_close
 
 MAX_CELLS = 250_000_000
+Parts = tuple[np.ndarray, tuple[str, ...], pd.Index, Listings, np.ndarray | None]
+"""Relatives, assets, closes, listings and prices."""
+
+
+def from_prices(table: Any, names: Sequence[str] | None, trusted: bool) -> Parts:
+    prices, assets, dates = unpack(table, names)
+    if len(prices) < 2:
+        raise DataError("There is only one close, and a round needs two. Give at least two rows of prices.")
+    closes = pd.RangeIndex(len(prices)) if dates is None else dates
+    inspect = Inspection(assets, closes)
+    mend = f"Correct it or leave the asset out. For a file of returns, say {option('kind', 'returns')}."
+    ruin = inspect.zeros(prices, "price", mend)
+    if ruin is not None:
+        inspect.revivals(prices > 0, prices, ruin, "the price is zero, yet there is a price after it")
+    listings = listings_of(prices == prices, ruin)
+    inspect.absences(listings, "price")
+    if ruin is not None:
+        prices[~listings.quoted] = np.nan
+    relatives = relatives_of(prices, listings.quoted)
+    inspect.jumps(relatives, trusted)
+    return fill(relatives, listings), assets, closes, listings, prices
+
+
+def from_relatives(table: Any, names: Sequence[str] | None) -> Parts:
+    relatives, assets, dates = unpack(table, names)
+    if dates is None:
+        closes = pd.RangeIndex(len(relatives) + 1)
+    elif len(dates) > 1 and np.isnan(relatives[0]).all():
+        # The empty first row that pct_change leaves is the first close.
+        relatives, closes = relatives[1:], dates
+    else:
+        closes = with_first_close(dates)
+    inspect = Inspection(assets, closes)
+    mend = f"A relative is 1 + the return, and percent needs {option('kind', 'percent')}."
+    ruin = inspect.zeros(relatives, "relative", mend)
+    quoted = np.zeros((len(closes), len(assets)), bool)
+    np.equal(relatives, relatives, out=quoted[1:])
+    first = first_true(quoted)
+    seen = np.flatnonzero(first < len(closes))
+    quoted[first[seen] - 1, seen] = True
+    listings = listings_of(quoted, None if ruin is None else ruin + 1)
+    inspect.absences(listings, "relative")
+    return fill(relatives, listings), assets, closes, listings, None
 
 
 def check_size(rows: int, assets: int) -> None:

@@ -9,14 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..common import CASH, some, when
-from . import building
+from ..common import CASH, option, some, when
+from . import frames
 from .errors import DataError
-from .frames import positions
-from .lives import Lives, fill, first_true, last_true
-from .notes import describe
+from .listings import Listings, fill, first_true, last_true, resampled
+from .notes import describe, left_out
 from .periods import YEAR, Bound, period_starts, window
-from .resampling import resampled
 
 
 def _frozen(array: np.ndarray) -> np.ndarray:
@@ -36,7 +34,7 @@ class Market:
     relatives: np.ndarray
     assets: tuple[str, ...]
     closes: pd.Index
-    _lives: Lives
+    _listings: Listings
     _prices: np.ndarray | None = None
     _unadjusted: np.ndarray | None = None
     _rounds_per_year: float | None = None
@@ -47,12 +45,15 @@ class Market:
     cash: str | None = None
 
     def __post_init__(self) -> None:
-        vars(self).update(relatives=_frozen(self.relatives), _lives=Lives(*map(_frozen, self._lives)))
+        vars(self).update(
+            relatives=_frozen(self.relatives), _listings=Listings(*map(_frozen, self._listings))
+        )
         if self._rounds_per_year is not None:
+            per_year = option("rounds_per_year")
             if self.dated:
-                raise DataError("This market has dates, which give its years. Leave out --rounds-per-year.")
+                raise DataError(f"This market has dates, which give its years. Leave out {per_year}.")
             if not 0 < self._rounds_per_year < np.inf:
-                raise DataError(f"--rounds-per-year must be positive, not {self._rounds_per_year}.")
+                raise DataError(f"{per_year} must be positive, not {self._rounds_per_year}.")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Market, tuple(getattr(self, field.name) for field in fields(self))
@@ -73,7 +74,7 @@ class Market:
         currency: str | None = None,
     ) -> "Market":
         """A market from T + 1 rows of prices, as a DataFrame or an array. NaN is no price."""
-        parts = building.from_prices(prices, assets, trust_prices)
+        parts = frames.from_prices(prices, assets, trust_prices)
         return Market(*parts, _rounds_per_year=rounds_per_year, source=source, delay=delay, currency=currency)
 
     @staticmethod
@@ -86,7 +87,7 @@ class Market:
         delay: int = 0,
     ) -> "Market":
         """A market from T rows of relatives. NaN is no price, and whatever follows a 0 is ignored."""
-        parts = building.from_relatives(relatives, assets)
+        parts = frames.from_relatives(relatives, assets)
         return Market(*parts, _rounds_per_year=rounds_per_year, source=source, delay=delay)
 
     @property
@@ -113,17 +114,17 @@ class Market:
     @property
     def quoted(self) -> np.ndarray:
         """(T + 1, N): who has a fresh price at each close, and so can be traded there."""
-        return self._lives.quoted
+        return self._listings.quoted
 
     @cached_property
     def listed(self) -> np.ndarray:
         """(T + 1, N): who can be held in the round that starts at each close. The last is tomorrow."""
-        return _frozen(self._lives.listed()) if self.ragged else self.quoted
+        return _frozen(self._listings.listed()) if self.ragged else self.quoted
 
     @cached_property
     def ragged(self) -> bool:
         """Whether any asset is ever halted or not listed."""
-        return not (self.quoted.all() and (self._lives.end > self.rounds).all())
+        return not (self.quoted.all() and (self._listings.end > self.rounds).all())
 
     @property
     def prices(self) -> pd.DataFrame:
@@ -154,7 +155,7 @@ class Market:
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """Listings, halts, odd prices and whatever was done to the data, a line for each kind."""
-        return *self._remarks, *describe(self.relatives, self._lives, self.assets, self.closes, self.cash)
+        return *self._remarks, *describe(self.relatives, self._listings, self.assets, self.closes, self.cash)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -175,49 +176,51 @@ class Market:
         if self.dated:
             ends = np.r_[True, ends[2:], True]
         kept = np.flatnonzero(np.r_[ends[:-1], True])
-        relatives, lives, sample = resampled(self.relatives, self._lives, kept)
+        relatives, listings, sample = resampled(self.relatives, self._listings, kept)
         if self.dated:
-            return self._with(sample, relatives=relatives, _lives=lives, closes=self.closes[kept])
+            return self._with(sample, relatives=relatives, _listings=listings, closes=self.closes[kept])
         closes, per_year = pd.RangeIndex(len(kept)), len(relatives) / self.years
-        return self._with(sample, relatives=relatives, _lives=lives, closes=closes, _rounds_per_year=per_year)
+        return self._with(
+            sample, relatives=relatives, _listings=listings, closes=closes, _rounds_per_year=per_year
+        )
 
     def head(self, rounds: int) -> "Market":
         """The first rounds, exactly as this market has them."""
         if rounds < 1:
             raise DataError(f"A market needs at least one round, not {rounds}.")
         rows = slice(rounds + 1)
-        lives = self._lives._replace(quoted=self.quoted[rows])
+        listings = self._listings._replace(quoted=self.quoted[rows])
         relatives, closes = self.relatives[:rounds], self.closes[rows]
-        return self._with(lambda prices: prices[rows], relatives=relatives, _lives=lives, closes=closes)
+        return self._with(lambda prices: prices[rows], relatives=relatives, _listings=listings, closes=closes)
 
     def between(self, start: Bound = None, end: Bound = None) -> "Market":
         """The closes from `start` to `end`, both included, without the assets that have no price there."""
         rows = window(self.closes, start, end)
         quoted = self.quoted[rows]
-        lives = Lives(first_true(quoted), self._lives.end - rows.start, quoted)
+        listings = Listings(first_true(quoted), self._listings.end - rows.start, quoted)
         market = self._with(
             lambda prices: prices[rows],
-            relatives=fill(self.relatives[rows.start : rows.stop - 1].copy(), lives),
-            _lives=lives,
+            relatives=fill(self.relatives[rows.start : rows.stop - 1].copy(), listings),
+            _listings=listings,
             closes=self.closes[rows] if self.dated else pd.RangeIndex(len(quoted)),
         )
-        present = lives.first < np.minimum(lives.end, len(quoted))
+        present = listings.first < np.minimum(listings.end, len(quoted))
         if present.all():
             return market
         if not present.any():
-            raise DataError("No asset has a price in these dates. Change --start or --end.")
+            raise DataError(f"No asset has a price then. Change {option('start')} or {option('end')}.")
         absent = [self.assets[asset] for asset in np.flatnonzero(~present)]
-        return market.select(np.flatnonzero(present).tolist()).noting(building.left_out(absent))
+        return market.select(np.flatnonzero(present).tolist()).noting(left_out(absent))
 
     def select(self, assets: str | Sequence[str | int]) -> "Market":
         """These assets, by name or position, in this order and over the same closes."""
-        columns = positions(self.assets, assets)
+        columns = frames.positions(self.assets, assets)
         names = tuple(self.assets[column] for column in columns)
-        lives = Lives(*(part.take(columns, axis=-1) for part in self._lives))
+        listings = Listings(*(part.take(columns, axis=-1) for part in self._listings))
         return self._with(
             lambda prices: prices.take(columns, axis=1),
-            relatives=fill(self.relatives.take(columns, axis=1), lives),
-            _lives=lives,
+            relatives=fill(self.relatives.take(columns, axis=1), listings),
+            _listings=listings,
             assets=names,
             cash=self.cash if self.cash in names else None,
         )
@@ -225,17 +228,17 @@ class Market:
     def with_cash(self, rate: float = 0.0) -> "Market":
         """One more asset, named `cash`, that earns `rate` a year: 0.03 for 3%."""
         if not -1 < rate < 1:
-            raise DataError(f"--cash is a yearly rate between -1 and 1, not {rate:g}. For 3%, write 0.03.")
+            raise DataError(f"A yearly rate lies between -1 and 1, not {rate:g}. For 3%, write 0.03.")
         if CASH in self.assets:
-            raise DataError(f"The market already has an asset named {CASH}. Leave out --cash.")
+            raise DataError(f"The market already has an asset named {CASH}. Add no second one.")
         growth = (1 + rate) ** self._round_years()
-        first, end, quoted = self._lives
+        first, end, quoted = self._listings
         quoted = np.column_stack([quoted, np.ones(len(quoted), bool)])
-        lives = Lives(np.r_[first, 0], np.r_[end, len(quoted)], quoted)
+        listings = Listings(np.r_[first, 0], np.r_[end, len(quoted)], quoted)
         return self._with(
             lambda prices: np.column_stack([prices, np.r_[1, growth.cumprod()]]),
-            relatives=fill(np.column_stack([self.relatives, growth]), lives),
-            _lives=lives,
+            relatives=fill(np.column_stack([self.relatives, growth]), listings),
+            _listings=listings,
             assets=(*self.assets, CASH),
             cash=CASH,
         )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..common import when
+from ..common import option, when
 from .errors import DataError, unknown
 
 YEAR: Any = pd.Timedelta(days=365.25)
@@ -38,8 +38,8 @@ def period_starts(closes: pd.Index, period: str, rounds_per_year: float) -> np.n
     return np.r_[True, np.diff(np.asarray(number)) != 0]
 
 
-def instant(bound: Bound, option: str) -> pd.Timestamp:
-    """The first instant of a --start, or the last of an --end. A year or a month counts whole."""
+def instant(bound: Bound, side: str) -> pd.Timestamp:
+    """The first instant of a "start", or the last of an "end". A year or a month counts whole."""
     try:
         if isinstance(bound, date | np.datetime64):
             moment: Any = pd.Timestamp(bound).tz_localize(None)
@@ -50,27 +50,28 @@ def instant(bound: Bound, option: str) -> pd.Timestamp:
             span = pd.Period(re.sub("[/.]", "-", text))
         else:
             raise ValueError(bound)
-        return span.start_time if option == "--start" else span.end_time
+        return span.start_time if side == "start" else span.end_time
     except ValueError:
-        raise DataError(f"{option} {bound!r} is not a date. Write it as YYYY-MM-DD.") from None
+        raise DataError(f"{option(side, bound)} is not a date. Write it as YYYY-MM-DD.") from None
 
 
 def date_range(start: Bound, end: Bound) -> tuple[pd.Timestamp | None, pd.Timestamp | None]:
-    first = None if start is None else instant(start, "--start")
-    last = None if end is None else instant(end, "--end")
+    first = None if start is None else instant(start, "start")
+    last = None if end is None else instant(end, "end")
     if first is not None and last is not None and first > last:
-        raise DataError(f"--start {start} is after --end {end}. Swap them.")
+        raise DataError(f"{option('start', start)} is after {option('end', end)}. Swap them.")
     return first, last
 
 
 def window(closes: pd.Index, start: Bound, end: Bound) -> slice:
     """The closes from `start` to `end`, both included. Without dates they are numbers of closes."""
+    options = f"{option('start')} or {option('end')}"
     if isinstance(closes, pd.DatetimeIndex):
         first, last = date_range(start, end)
     elif all(isinstance(bound, int | np.integer | None) for bound in (start, end)):
         first, last = start, end
     else:
-        raise DataError("This market has no dates, so --start and --end cannot apply. Leave them out.")
+        raise DataError(f"This market has no dates, so {options} cannot apply.")
     inside = np.ones(len(closes), bool)
     if first is not None:
         inside &= closes >= first
@@ -81,7 +82,7 @@ def window(closes: pd.Index, start: Bound, end: Bound) -> slice:
         asked = f"from {start or 'the start'} to {end or 'the end'}"
         raise DataError(
             f"There is {'only one' if len(rows) else 'no'} close {asked}, and a round needs two. "
-            f"The data runs from {when(closes[0])} to {when(closes[-1])}: change --start or --end."
+            f"The data runs from {when(closes[0])} to {when(closes[-1])}: change {options}."
         )
     return slice(int(rows[0]), int(rows[-1]) + 1)
 

@@ -60,7 +60,7 @@ def plan(
     if isinstance(rule, WeightsTable):
         rule = replace(rule, backdated=True)
     market = as_market(market)
-    if end is not None and (not market.dated or market.closes[-1] > instant(end, "--end")):
+    if end is not None and (not market.dated or market.closes[-1] > instant(end, "end")):
         market = market.between(None, end)
     if market.dated:
         _refuse_stale(market.closes, end, for_orders=holdings is not None)
@@ -90,7 +90,7 @@ def refuse_hindsight(rule: Rule) -> Rule:
 def _refuse_stale(closes: Any, end: Bound, for_orders: bool) -> None:
     """Weights keep until the next round is overdue. Share prices keep for days, however long a round is."""
     today = pd.Timestamp.now()
-    asked = today if end is None else min(today, instant(end, "--end"))
+    asked = today if end is None else min(today, instant(end, "end"))
     step = 1 if for_orders else max(1, (closes[1:] - closes[:-1]).median() // DAY)
     age = (asked.normalize() - closes[-1].normalize()).days
     if age > step + _LONG_WEEKEND_DAYS:

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from ...common import printable, some, when
-from ..building import left_out
 from ..errors import DataError, unknown
 from ..frames import check_size, positions, split_names
 from ..market import Market
+from ..notes import left_out
 from ..periods import Bound, window
 from . import sheets, words
 from .cells import Text

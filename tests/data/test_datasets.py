@@ -49,7 +49,7 @@ def tiny(tmp_path, monkeypatch):
 
 def test_a_dataset_is_downloaded_once_and_again_if_damaged(tiny, serve):
     requested = serve(tiny.parent)
-    with pytest.raises(DataError, match="without --offline"):
+    with pytest.raises(DataError, match="without offline=True"):
         dataset("tiny", offline=True)
     market = dataset("tiny")
     assert (market.assets, market.relatives.tolist()) == (("x", "y"), [[2, 0.5], [1.5, 2]])
@@ -111,9 +111,9 @@ def test_options_shape_the_market():
         ({"kind": "returns"}, "--kind applies only to --file"),
         ({"file": [Path("x.csv")], "currency": "EUR"}, "--currency applies only to tickers"),
         ({"file": [Path("x.csv")]}, "no file x.csv"),
-        ({"file": [Path("x.csv")], "kind": "return"}, "Did you mean 'returns'"),
-        ({"dataset": "nyse0"}, "Did you mean 'nyse-"),
-        ({"assets": "APPL"}, "Did you mean 'AAPL'"),
+        ({"file": [Path("x.csv")], "kind": "return"}, "Did you mean returns"),
+        ({"dataset": "nyse0"}, "Did you mean nyse-"),
+        ({"assets": "APPL"}, "Did you mean AAPL"),
         ({"start": "2020-02-30"}, "not a date"),
     ],
 )

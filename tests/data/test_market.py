@@ -9,7 +9,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from logwealth.data import DataError, Market, atomic_write, lives
+from logwealth.data import DataError, Market, atomic_write, listings
 
 nan = np.nan
 
@@ -52,7 +52,7 @@ def by_the_rules(prices):
 def test_the_conventions_hold_cell_by_cell(prices):
     relatives, listed = by_the_rules(prices)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lives, "BLOCK_CELLS", 1)
+        patch.setattr(listings, "BLOCK_CELLS", 1)
         market = Market.from_prices(prices)
     assert market.relatives == pytest.approx(relatives)
     assert np.array_equal(market.listed, listed)
@@ -118,7 +118,7 @@ def test_long_wild_markets_are_cut_without_overflow():
     market = Market.from_relatives(relatives)
     assert np.array_equal(market.between(50_000).select([1]).relatives, relatives[50_000:, 1:])
     assert market.resample("weekly").relatives[-1] == pytest.approx([1e30, 1e-30], rel=1e-12, abs=0)
-    with pytest.raises(DataError, match="shorter --period"):
+    with pytest.raises(DataError, match="shorter period"):
         market.resample("yearly")
 
 
@@ -231,7 +231,7 @@ def test_calendars_and_resampling_match_pandas(classic):
         assert market.resample(period).closes.equals(expected.closes)
         assert np.allclose(market.resample(period).relatives, expected.relatives, rtol=1e-12)
     assert np.flatnonzero(Market.from_relatives(np.ones(50)).calendar("monthly")).tolist() == [0, 21, 42]
-    with pytest.raises(DataError, match="Did you mean 'monthly'"):
+    with pytest.raises(DataError, match="Did you mean monthly"):
         market.calendar("month")
 
 

@@ -1,17 +1,21 @@
 """Listings, halts, delistings and bankruptcies: from a table with holes to the game's dense matrix."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from ..common import option
+from .errors import DataError
+
 LATE_ROUNDS = 5
 """Prices missing only in this many last rounds are a halt: feeds publish late."""
-
+FRESH_CLOSES = 4
+"""A price this few closes old still counts as the period's close: a weekend and two holidays."""
 BLOCK_CELLS = 1 << 17
 
 
-class Lives(NamedTuple):
+class Listings(NamedTuple):
     """Asset i can be held from the closes `first[i] <= t < end[i]`, and traded where `quoted[t, i]`."""
 
     first: np.ndarray
@@ -51,15 +55,15 @@ def last_true(mask: np.ndarray) -> np.ndarray:
     return len(mask) - 1 - first_true(mask[::-1])
 
 
-def lives_of(quoted: np.ndarray, ruin: np.ndarray | None = None) -> Lives:
-    """Lives from the closes that have a price. `ruin` is each asset's first close at zero, if any."""
+def listings_of(quoted: np.ndarray, ruin: np.ndarray | None = None) -> Listings:
+    """Listings from the closes that have a price. `ruin` is each asset's first close at zero, if any."""
     closes, last = len(quoted), last_true(quoted)
     end = np.where(last >= closes - 1 - LATE_ROUNDS, closes, last)
     if ruin is not None:
         end = np.minimum(end, ruin)
         for asset in np.flatnonzero(ruin < closes):
             quoted[ruin[asset] + 1 :, asset] = False
-    return Lives(first_true(quoted), end, quoted)
+    return Listings(first_true(quoted), end, quoted)
 
 
 def relatives_of(prices: np.ndarray, quoted: np.ndarray) -> np.ndarray:
@@ -78,12 +82,12 @@ def relatives_of(prices: np.ndarray, quoted: np.ndarray) -> np.ndarray:
     return relatives
 
 
-def fill(relatives: np.ndarray, lives: Lives) -> np.ndarray:
+def fill(relatives: np.ndarray, listings: Listings) -> np.ndarray:
     """In place: a halted asset shows 1, and one that is not listed the mean of those that are."""
-    if lives.quoted.all() and not lives.first.any() and (lives.end >= len(relatives)).all():
+    if listings.quoted.all() and not listings.first.any() and (listings.end >= len(relatives)).all():
         return relatives
     for rows in blocks(relatives):
-        block, unlisted = relatives[rows], ~lives.listed(rows)
+        block, unlisted = relatives[rows], ~listings.listed(rows)
         np.putmask(block, np.isnan(block), 1.0)
         if unlisted.any():
             np.putmask(block, unlisted, 0.0)
@@ -91,3 +95,33 @@ def fill(relatives: np.ndarray, lives: Lives) -> np.ndarray:
             mean = np.where(count > 0, block.sum(axis=1) / np.maximum(count, 1), 1.0)
             np.copyto(block, mean[:, None], where=unlisted)
     return relatives
+
+
+def resampled(
+    relatives: np.ndarray, listings: Listings, kept: np.ndarray
+) -> tuple[np.ndarray, Listings, Callable[[np.ndarray], np.ndarray]]:
+    """Relatives and listings over the `kept` closes alone, and the function that picks their prices."""
+    assets = np.arange(relatives.shape[1])
+    own = np.where(listings.listed()[:-1], relatives, 1.0)
+    with np.errstate(all="ignore"):
+        growth = np.multiply.reduceat(own, kept[:-1], axis=0)
+    if not np.isfinite(growth).all() or (growth == 0).sum() > (own == 0).sum():
+        raise DataError(f"One period's growth is beyond a float's range. Use a shorter {option('period')}.")
+
+    # The close whose price stands for each period, or -1.
+    source = np.full((len(kept), len(assets)), -1)
+    earliest = np.r_[0, kept[:-1] + 1]
+    for age in range(FRESH_CLOSES, -1, -1):
+        close = np.maximum(kept - age, earliest)
+        np.copyto(source, close[:, None], where=listings.quoted[close])
+    end = np.searchsorted(kept, listings.end)
+    gone = np.flatnonzero((end < len(kept)) & (listings.first <= listings.end))
+    source[end[gone], gone] = listings.end[gone]
+    # A listing needs a price to start from, however old.
+    first = np.searchsorted(kept, listings.first)
+    for asset in np.flatnonzero(first < len(kept)):
+        if source[first[asset], asset] < 0:
+            source[first[asset], asset] = np.flatnonzero(listings.quoted[: kept[first[asset]] + 1, asset])[-1]
+
+    longer = Listings(first, end, source >= 0)
+    return fill(growth, longer), longer, lambda prices: np.where(source >= 0, prices[source, assets], np.nan)
