@@ -1,17 +1,24 @@
 """Which executor plays: threads for compiled strategies, processes for plain ones, or a Dask cluster."""
 
+import contextlib
 import gc
 import importlib.util
 import pickle
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar
 
-from ..common import Executor, cores, option
+from ..common import Cancelled, Executor, LogwealthError, cores, for_this_reader, option
+from ..strategies import Rule
 from .errors import BacktestError
 
+Outcome = TypeVar("Outcome")
+
+# A cluster's workers have threads, and plain Python may not be safe in them: it may seed a global generator.
+_ONE_AT_A_TIME = threading.RLock()
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -32,6 +39,27 @@ def executor_for(compiled: bool, batches: int, workers: int | None, scheduler: A
         raise BacktestError(f"{option('workers')} must be a whole number, 1 or more; not {workers!r}.")
     workers = min(int(workers or cores()), batches)
     return Executor(workers) if compiled else Processes(workers) if workers > 1 else InProcess(1)
+
+
+def each_alone(
+    play: Callable[[int], Outcome], batch: range, rule: Callable[[int], Rule]
+) -> Iterator[Outcome | str]:
+    """The outcome of each of a batch's games, or why it failed."""
+
+    def attempt(game: int) -> Outcome | str:
+        try:
+            with contextlib.nullcontext() if rule(game).compiled else _ONE_AT_A_TIME:
+                return play(game)
+        except Cancelled:
+            raise
+        except Exception as error:
+            return str(error) if isinstance(error, LogwealthError) else f"{rule(game)} failed: {error!r}"
+
+    return InProcess(1).map(attempt, batch)
+
+
+def crashed(rule: Rule) -> str:
+    return f"{rule} failed: its process crashed, or ran out of memory."
 
 
 class InProcess(Executor):
@@ -71,7 +99,7 @@ def pack(work: Callable[[Any], Any]) -> bytes:
     import cloudpickle
 
     try:
-        return cloudpickle.dumps(work)
+        return cloudpickle.dumps(for_this_reader(work))
     except (TypeError, pickle.PicklingError) as error:
         raise BacktestError(
             f"A strategy uses something that cannot be sent to another process: {error}. "

@@ -5,10 +5,20 @@ It imports nothing heavy, so that `logwealth --help` stays quick.
 
 from .assets import CASH, AssetIndex
 from .executor import Cancelled, Crashed, Executor, Progress, Task, cores, current_task, reporting
-from .messages import LogwealthError, count, option, options_as_flags, printable, some, suggest, when
+from .messages import (
+    LogwealthError,
+    count,
+    for_this_reader,
+    option,
+    options_as_flags,
+    printable,
+    some,
+    suggest,
+    when,
+)
 
 __all__ = [
     "CASH", "AssetIndex", "Cancelled", "Crashed", "Executor", "LogwealthError", "Progress", "Task", "cores",
-    "count", "current_task", "option", "options_as_flags", "printable", "reporting", "some", "suggest",
-    "when",
+    "count", "current_task", "for_this_reader", "option", "options_as_flags", "printable", "reporting",
+    "some", "suggest", "when",
 ]  # fmt: skip

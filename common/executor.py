@@ -61,13 +61,20 @@ def current_task() -> Task:
 
 @contextlib.contextmanager
 def reporting(label: str, progress: Progress | None) -> Iterator[None]:
-    """Call `progress` ten times a second with how far the block is, which never goes back."""
-    task, finished = current_task(), threading.Event()
+    """Call `progress` ten times a second with how far the block is, which never goes back.
+
+    If `progress` raises, the work is called off and the block raises that.
+    """
+    task, finished, raised = current_task(), threading.Event(), []
 
     def tick() -> None:
         most = 0.0
-        while progress and not finished.wait(_TICK_SECONDS):
-            progress(label, most := max(most, task.fraction()))
+        try:
+            while progress and not finished.wait(_TICK_SECONDS):
+                progress(label, most := max(most, task.fraction()))
+        except BaseException as error:
+            raised.append(error)
+            task.cancel()
 
     ticker = threading.Thread(target=tick, daemon=True)
     if progress:
@@ -79,6 +86,8 @@ def reporting(label: str, progress: Progress | None) -> Iterator[None]:
         finished.set()
         if progress:
             ticker.join()
+        if raised:
+            raise raised[0] from None
 
 
 class Executor:
@@ -129,13 +138,14 @@ class Executor:
                 task.fraction = lambda: 1.0
 
         def outcome(number: int, batch: Batch) -> Outcome:
-            future = futures.pop(number, None) or self._submit(partial(attempt, number), batch)
             try:
-                while True:  # Windows delivers Ctrl-C only between waits.
+                future = futures.pop(number, None) or self._submit(partial(attempt, number), batch)
+                while not whole.stop.value:  # Windows delivers Ctrl-C only between waits.
                     with contextlib.suppress(TimeoutError):
                         return future.result(_TICK_SECONDS)
                     if future.done():
                         return future.result()
+                raise Cancelled
             except self.crash:
                 self._halt()
                 for other, lost in list(futures.items()):

@@ -2,9 +2,10 @@
 
 import difflib
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 
@@ -38,6 +39,16 @@ def options_as_flags(**flags: str) -> Iterator[None]:
         yield
     finally:
         _readers.pop()
+
+
+def for_this_reader(work: Callable[..., Any]) -> Callable[..., Any]:
+    """The same work, whose messages spell options as they are spelled here, also in another process."""
+    return work if _readers[-1] is None else partial(_with_flags, _readers[-1], work)
+
+
+def _with_flags(flags: dict[str, str], work: Callable[..., Any], *arguments: Any) -> Any:
+    with options_as_flags(**flags):
+        return work(*arguments)
 
 
 def printable(text: object) -> str:

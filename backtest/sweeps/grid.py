@@ -1,4 +1,4 @@
-"""A grid of parameters becomes a list of settings."""
+"""What a sweep tries: a grid of parameters becomes settings, and a size becomes subsets of assets."""
 
 import dataclasses
 import itertools
@@ -6,12 +6,19 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from numbers import Integral
 from typing import Any
 
-from ...common import suggest
+import numpy as np
+
+from ...common import option, suggest
+from ...data import Market, positions
 from ...strategies import Strategy
 from ...strategies.core import Parameter, Rule
 from ..errors import BacktestError
+
+Subset = tuple[int, ...]
+Subsets = int | str | Iterable[Sequence[str]] | None
 
 MOST_TRIALS = 1_000_000
 
@@ -23,7 +30,7 @@ def refuse_too_many(trials: int) -> None:
     if trials > MOST_TRIALS:
         raise BacktestError(
             f"A sweep can have {MOST_TRIALS:,} trials, and this one has more. "
-            "Take a coarser grid, or fewer subsets with --draws."
+            f"Take a coarser grid, or fewer subsets with {option('draws')}."
         )
 
 
@@ -108,3 +115,42 @@ def _configured(rule: Rule, values: dict[str, Any]) -> Strategy:
         return setting
     spelled = dataclasses.replace(setting, label=None).name.partition(":")[2]
     return setting.named(f"{rule.label}:{spelled}")
+
+
+def subsets_of(market: Market, wanted: Subsets, draws: int | None, seed: int) -> tuple[Subset, ...]:
+    """The positions of each subset's assets. A market's cash is part of every one."""
+    cash = (market.assets.index(market.cash),) if market.cash else ()
+    if isinstance(wanted, Iterable | None) and not isinstance(wanted, str):
+        if draws is not None:
+            raise BacktestError(
+                f"{option('draws')} picks subsets, and needs their size from {option('subsets')}."
+            )
+        if wanted is None:
+            return (tuple(range(len(market.assets))),)
+        chosen = [tuple(positions(market.assets, subset)) for subset in wanted]
+        if not chosen:
+            raise BacktestError("The list of subsets is empty. Give at least one.")
+    else:
+        stocks = [position for position in range(len(market.assets)) if position not in cash]
+        chosen = _combinations(stocks, _size(wanted, len(stocks)), draws, seed)
+    return tuple(dict.fromkeys(tuple(dict.fromkeys(subset + cash)) for subset in chosen))
+
+
+def _size(wanted: object, stocks: int) -> int:
+    text = "2" if wanted == "pairs" else str(wanted)
+    if not (text.isdecimal() and 1 <= int(text) <= stocks):
+        raise BacktestError(f"{option('subsets')} must be pairs, or a size from 1 to {stocks}; not {wanted}.")
+    return int(text)
+
+
+def _combinations(stocks: list[int], size: int, draws: int | None, seed: int) -> list[Subset]:
+    if not (draws is None or (isinstance(draws, Integral) and draws >= 1)):
+        raise BacktestError(f"{option('draws')} must be a whole number, 1 or more; not {draws}.")
+    possible = math.comb(len(stocks), size)
+    refuse_too_many(min(possible, draws or possible))
+    if draws is None or draws >= possible:
+        return list(itertools.combinations(stocks, size))
+    random, pool, drawn = np.random.default_rng(seed), np.array(stocks), set()
+    while len(drawn) < draws:
+        drawn.add(tuple(sorted(random.choice(pool, size, replace=False).tolist())))
+    return sorted(drawn)

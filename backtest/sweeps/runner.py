@@ -1,4 +1,4 @@
-"""A sweep, from its grid to its verdicts."""
+"""A sweep, from its grid to its outcome."""
 
 import logging
 from collections.abc import Callable, Iterable, Mapping
@@ -13,15 +13,13 @@ from ...data import Market
 from ...strategies import resolve
 from ...strategies.core import Rule
 from ..errors import BacktestError
-from ..executors import executor_for
+from ..executors import crashed, executor_for
 from ..frictions import Frictions
 from ..stage import as_market
-from .grid import refuse_too_many, settings_of
+from .grid import Subsets, refuse_too_many, settings_of, subsets_of
 from .outcome import Sweep
-from .plan import Plan
-from .subsets import Subsets, subsets_of
-from .tally import Tally
-from .walking import Walk
+from .totals import Totals
+from .trials import Trials, WalkForward
 
 # Finished batches wait for their turn to be added up to about this size.
 _WAITING_BYTES = 256 * 2**20
@@ -69,35 +67,34 @@ def sweep(
     if not (isinstance(seed, Integral) and seed >= 0):
         raise BacktestError(f"The seed must be a whole number, 0 or more; not {seed!r}.")
     settings, universes = settings_of(rules, grid or {}), subsets_of(market, subsets, draws, seed)
-    plan = Plan(market, frictions, settings, universes, Walk(refit, lookback), seed)
-    refuse_too_many(len(plan))
-    compiled = all(setting.compiled for setting in plan.settings)
+    trials = Trials(market, frictions, settings, universes, WalkForward(refit, lookback), seed)
+    refuse_too_many(len(trials))
+    compiled = all(setting.compiled for setting in trials.settings)
     with reporting("Sweeping", progress):
-        tally = _play(plan, executor_for(compiled, len(plan.batches), workers, scheduler))
-    first = next(iter(tally.failures.values()), "")
-    if tally.best is None:
+        totals = _play(trials, executor_for(compiled, len(trials.batches), workers, scheduler))
+    first = next(iter(totals.failures.values()), "")
+    if totals.best is None:
         raise BacktestError(f"Every trial failed. The first: {first}")
-    if tally.failures:
+    if totals.failures:
         message = "%d of %d trials failed and were left out. The first: %s"
-        logging.getLogger("logwealth").warning(message, len(tally.failures), len(plan), first)
-    return Sweep(plan, tally)
+        logging.getLogger("logwealth").warning(message, len(totals.failures), len(trials), first)
+    return Sweep(trials, totals)
 
 
-def _play(plan: Plan, executor: Executor) -> Tally:
-    everything = np.arange(len(plan.market.assets))
+def _play(trials: Trials, executor: Executor) -> Totals:
+    everything = np.arange(len(trials.market.assets))
 
-    def one_by_one(batch: range, alone: Callable[[range], Tally]) -> Tally:
-        tally = plan.tally(everything)
+    def one_by_one(batch: range, alone: Callable[[range], Totals]) -> Totals:
+        totals = trials.totals(everything)
         for trial in batch:
             try:
-                tally.add(alone(range(trial, trial + 1)), plan.refits)
+                totals.add(alone(range(trial, trial + 1)), trials.refits)
             except Crashed:
-                name = plan.setting(trial).name
-                tally.failures[trial] = f"{name} failed: its process crashed, or ran out of memory."
-        return tally
+                totals.failures[trial] = crashed(trials.setting(trial))
+        return totals
 
-    room, total = _WAITING_BYTES // (3 * plan.market.relatives.nbytes), plan.tally(everything)
+    room, total = _WAITING_BYTES // (3 * trials.market.relatives.nbytes), trials.totals(everything)
     ahead = max(executor.workers + 1, min(room, 8 * executor.workers))
-    for tally in executor.map(plan.play, plan.batches, ahead=ahead, recover=one_by_one):
-        total.add(tally, plan.refits)
+    for totals in executor.map(trials.play, trials.batches, ahead=ahead, recover=one_by_one):
+        total.add(totals, trials.refits)
     return total

@@ -7,8 +7,7 @@ import pytest
 from markets import random_market
 
 from logwealth.backtest import BacktestError, sweep
-from logwealth.backtest.sweeps.grid import settings_of
-from logwealth.backtest.sweeps.subsets import subsets_of
+from logwealth.backtest.sweeps.grid import settings_of, subsets_of
 from logwealth.strategies import StrategyError, crp, expert_weighted, olmar, pamr
 
 MARKET = random_market(40, 5)
@@ -89,11 +88,11 @@ def test_cash_is_part_of_every_subset():
         ("olmar", {"subsets": 6}, "from 1 to 5"),
         ("olmar", {"subsets": []}, "is empty"),
         ("olmar", {"draws": 3}, "needs their size"),
-        ("olmar", {"subsets": 2, "draws": 0}, "--draws must"),
+        ("olmar", {"subsets": 2, "draws": 0}, "draws= must"),
         ("olmar", {"refit": "anual"}, "Refit must be"),
         ("olmar", {"lookback": 0}, "lookback must"),
         ("olmar", {"seed": -1}, "seed must"),
-        ("olmar", {"workers": 0}, "--workers must"),
+        ("olmar", {"workers": 0}, "workers= must"),
         ("olmar", {"workers": 2, "scheduler": object()}, "Leave it out"),
     ],
 )

@@ -8,9 +8,15 @@ from markets import random_market
 from scipy import stats
 
 from logwealth.backtest import run, sweep
-from logwealth.backtest.sweeps.bootstrap import Bootstrap, interval
-from logwealth.backtest.sweeps.deflation import confidence, deflated_sharpe, luckiest
-from logwealth.backtest.sweeps.overfitting import block_sums, overfitting
+from logwealth.backtest.sweeps.luck import (
+    Bootstrap,
+    block_sums,
+    confidence,
+    deflated_sharpe,
+    interval,
+    luckiest,
+    overfitting,
+)
 from logwealth.data import Market
 
 

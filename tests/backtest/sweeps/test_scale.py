@@ -13,7 +13,8 @@ import pytest
 from markets import random_market
 
 from logwealth.backtest import BacktestError, sweep
-from logwealth.strategies import load_plugin, strategy
+from logwealth.common import option, options_as_flags
+from logwealth.strategies import StrategyError, load_plugin, strategy
 from logwealth.strategies.maths.compiler import FOLDER
 
 MARKET = random_market(60, 4)
@@ -97,6 +98,19 @@ def test_a_setting_that_kills_its_process_loses_nothing_else(plugin):
     assert found.summary().equals(sweep(MARKET, rule, {"power": [2, 3]}, workers=1).summary())
 
 
+def test_workers_spell_options_as_their_caller_does():
+    @strategy
+    def fussy(game, k=1):
+        if k == 1:
+            raise StrategyError(f"Give {option('cash', 0)}.")
+        for _ in game.rounds():
+            game.play(np.eye(game.assets)[0])
+
+    assert "Give cash=0." in sweep(MARKET, fussy, {"k": [1, 2]}, workers=2).failures[0]
+    with options_as_flags():
+        assert "Give --cash 0." in sweep(MARKET, fussy, {"k": [1, 2]}, workers=2).failures[0]
+
+
 def test_what_cannot_travel_is_named():
     lock = threading.Lock()
 
@@ -105,7 +119,7 @@ def test_what_cannot_travel_is_named():
         with lock:
             pass
 
-    with pytest.raises(BacktestError, match=r"cannot be sent.*lock.*--workers 1"):
+    with pytest.raises(BacktestError, match=r"cannot be sent.*lock.*workers=1"):
         sweep(MARKET, locked, {"k": [1, 2]}, workers=2)
 
 
@@ -205,7 +219,7 @@ def test_a_worker_killed_midway_changes_nothing(client, plugin, tmp_path, monkey
 
 def test_an_absent_scheduler_gets_one_message(cli, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("logwealth.backtest.sweeps.cluster._CONNECT_SECONDS", 0.1)
+    monkeypatch.setattr("logwealth.backtest.cluster._CONNECT_SECONDS", 0.1)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         outcome = cli("sweep", "olmar", "--scheduler", f"127.0.0.1:{deaf.getsockname()[1]}")
