@@ -1,6 +1,7 @@
 """An asset by name. `aapl` means the same in every option."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
+from functools import cached_property
 
 from .messages import LogwealthError, option, printable, some, suggest
 
@@ -8,21 +9,27 @@ CASH = "cash"
 
 
 class AssetIndex:
-    def __init__(self, names: Sequence[str], noun: str = "asset") -> None:
-        self.noun, self._count = noun, len(names)
-        self._exact = {name: position for position, name in enumerate(names)}
-        self._any_case: dict[str, int | None] = {}
+    def __init__(self, names: Collection[object], noun: str = "asset") -> None:
+        self._names, self.noun = names, noun
+
+    @cached_property
+    def _exact(self) -> dict[str, int]:
+        return {str(name): position for position, name in enumerate(self._names)}
+
+    @cached_property
+    def _any_case(self) -> dict[str, int | None]:
+        found: dict[str, int | None] = {}
         for name, position in self._exact.items():
-            self._any_case[name.lower()] = None if name.lower() in self._any_case else position
-        self._any_case[CASH] = self._exact.get(CASH)  # CASH is also a bank's ticker, which money is not.
+            found[name.lower()] = None if name.lower() in found else position
+        return found | {CASH: self._exact.get(CASH)}  # CASH is also a bank's ticker, which money is not.
 
     def __len__(self) -> int:
-        return self._count
+        return len(self._names)
 
     def find(self, name: object) -> int | None:
         """The position of the asset with this name, or else of the only one that has it in another case."""
         text = str(name).strip()
-        return self._exact.get(text, self._any_case.get(text.lower()))
+        return self._exact[text] if text in self._exact else self._any_case.get(text.lower())
 
     def position(self, name: object, error: type[LogwealthError]) -> int:
         """The same, for an asset that must be there."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..common import suggest
+from ..common import option, suggest
 from .core import Rule, StrategyError
 from .plugins import built_ins, installed, load_plugin
 from .weights_table import weights_table
@@ -52,7 +52,7 @@ class Catalogue:
             hint = suggest(key, self._origins)
             raise StrategyError(
                 f"No strategy is called {name!r}.{hint} `logwealth strategies` lists them, "
-                "and your own need --plugin FILE."
+                f"and your own need {option('plugin', 'FILE', python='passing as objects')}."
             )
         if len(self._origins[key]) > 1:
             origins = " and ".join(self._origins[key].values())

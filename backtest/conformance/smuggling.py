@@ -11,8 +11,8 @@ import pandas as pd
 from ...data import Market
 from ...strategies import Record, StrategyError
 from ...strategies.maths import Matrix, Vector
+from .checks import Failed, Skipped, Trial
 from .markets import redrawn
-from .trial import Failed, Skipped, Trial
 
 ALARM = 6.0
 """In standard errors."""

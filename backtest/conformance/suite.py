@@ -15,9 +15,9 @@ from ...strategies import Catalogue, Strategy, StrategyError, mixture, resolve
 from ...strategies.core import Rule
 from ..stage import arena_of, as_market
 from . import checks
+from .checks import Failed, Skipped, Trial
 from .markets import AWKWARD
 from .smuggling import no_smuggling
-from .trial import Failed, Skipped, Trial
 
 Subject = Rule | str | os.PathLike[str] | pd.DataFrame
 Check = Callable[[Trial], str]

@@ -6,9 +6,9 @@
 
 from .advice import AdviceError, when
 from .bayes import bayes
+from .contest import Forecaster
 from .exponential_weights import exponential_weights
 from .fixed_share import fixed_share
-from .forecaster import Forecaster
 from .forecasting import FORECASTERS, forecast, resolve
 from .laplace import laplace
 from .majority import halving, randomized_weighted_majority, weighted_majority

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -52,15 +51,6 @@ class Advice:
     index: pd.Index
     experts: pd.Index
     symbols: pd.Index | None = None
-
-    # A `Weights` parameter is laid over the experts through these three, as it is over an arena's assets.
-    @property
-    def assets(self) -> int:
-        return len(self.experts)
-
-    @cached_property
-    def names(self) -> tuple[str, ...]:
-        return tuple(map(str, self.experts))
 
     def check_outcomes(self, domain: Domain) -> None:
         allowed = domain.allows(self.outcomes)

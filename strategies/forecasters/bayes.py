@@ -5,8 +5,7 @@ import numpy as np
 from ..bayes.updates import soft_maximum
 from ..core import UNIFORM, Weights
 from ..maths import Matrix, Vector, add_logs, assign, dot, jit, logs, softmax
-from .contest import Claim, Contest, Stretch, race
-from .forecaster import forecaster
+from .contest import Claim, Contest, Stretch, forecaster, race
 
 # A probability below this may rest on weights that are too small for a float.
 _FAINT = 1e-200

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from ...common import AssetIndex
+from ..core import Configurable, Definition
 from ..maths import Mask, Matrix, Vector, jit, largest
 from .advice import EVENTS, FRACTIONS, Advice, AdviceError, Domain, when
 
@@ -126,3 +128,27 @@ def _chances_of(outcomes: Vector, advice: Matrix) -> Matrix:
         for i in range(advice.shape[1]):
             chances[t, i] = advice[t, i] if outcomes[t] else 1 - advice[t, i]
     return chances
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Forecaster(Configurable):
+    advised: bool = True
+    """False if it learns from the outcomes alone."""
+
+    @property
+    def promise(self) -> str:
+        """The bound in words: that paragraph of the docstring."""
+        return " ".join(next(part for part in self.doc.split("\n\n") if part.startswith("Bound:")).split())
+
+    def compete(self, advice: Advice, observer: Observer | None = None) -> tuple[Contest, Claim]:
+        arguments = self.arguments_among(AssetIndex(advice.experts, "expert"))
+        contest = Contest(advice, observer)
+        return contest, self.definition.function(contest, **arguments)
+
+    def __repr__(self) -> str:
+        return f"<forecaster {self.name}>"
+
+
+def forecaster(*, advised: bool = True) -> Callable[[Callable[..., Claim]], Forecaster]:
+    """Make a forecaster of a function that takes a `Contest` and then its parameters."""
+    return lambda function: Forecaster(Definition(function), advised=advised)

@@ -7,8 +7,7 @@ import numpy as np
 from ..core import Range, StrategyError, Unset
 from ..maths import Matrix, Vector, assign, jit, softmax
 from .advice import FRACTIONS, NUMBERS, AdviceError
-from .contest import Claim, Contest, Stretch
-from .forecaster import forecaster
+from .contest import Claim, Contest, Stretch, forecaster
 
 Loss = Callable[[np.ndarray, np.ndarray], np.ndarray]
 _LOSSES: dict[str, Loss] = {"squared": lambda p, y: (p - y) ** 2, "absolute": lambda p, y: abs(p - y)}

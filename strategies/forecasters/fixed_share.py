@@ -7,8 +7,7 @@ from ..bayes.updates import extend_sequences, share
 from ..core import Range
 from ..maths import Matrix, Vector, assign, drift, jit, uniform
 from .bayes import bayes, log_loss_claim, record_mixture
-from .contest import Claim, Contest
-from .forecaster import forecaster
+from .contest import Claim, Contest, forecaster
 
 
 @forecaster()

@@ -7,9 +7,9 @@ from ..catalogue import read_spec
 from ..core import StrategyError
 from .advice import AdviceError
 from .bayes import bayes
+from .contest import Forecaster
 from .exponential_weights import exponential_weights
 from .fixed_share import fixed_share
-from .forecaster import Forecaster
 from .inputs import gather
 from .laplace import laplace
 from .majority import halving, randomized_weighted_majority, weighted_majority

@@ -3,8 +3,7 @@ import numpy as np
 from ..bayes.updates import proportions
 from ..maths import Matrix, Vector, assign, jit
 from .bayes import record_mixture
-from .contest import Claim, Contest
-from .forecaster import forecaster
+from .contest import Claim, Contest, forecaster
 
 
 @forecaster(advised=False)

@@ -10,9 +10,8 @@ from ..bayes.updates import LARGEST_PROVEN_PENALTY, mistake_bound, penalise, vot
 from ..core import Range, Unset
 from ..maths import Mask, Matrix, Vector, assign, jit
 from .advice import VOTES
-from .contest import Claim, Contest
+from .contest import Claim, Contest, forecaster
 from .exponential_weights import hedge
-from .forecaster import forecaster
 
 Epsilon = Annotated[float | None, Range(above=0, below=1), Unset("tuned")]
 

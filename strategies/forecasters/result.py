@@ -10,8 +10,7 @@ import pandas as pd
 
 from ..maths import Matrix
 from .advice import Advice, AdviceError
-from .contest import Claim, Contest, Observer
-from .forecaster import Forecaster
+from .contest import Claim, Contest, Forecaster, Observer
 
 _ROUNDING = 1e-10
 

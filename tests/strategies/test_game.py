@@ -152,7 +152,7 @@ def test_a_strategy_is_an_immutable_picklable_value():
         ("fixed-share:alpha=2", "alpha must be a number, at least 0 and at most 1; got 2"),
         ("expert-weighted:eta=nan", "eta must be a number"),
         ("crp:weights=1/2", "2 entries for 4 assets"),
-        ("crp:weights=S9:1", "S9, which is no asset"),
+        ("crp:weights=S9:1", "no asset 'S9'"),
         ("crp:weights=1/-1/1/1", "weights must be"),
     ],
 )

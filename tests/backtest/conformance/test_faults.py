@@ -165,7 +165,7 @@ def test_a_strategy_for_named_assets_is_excused_only_where_they_are_missing():
     for rule in sixty_forty, "crp:weights=S0:3/S3:2":
         skipped = {verdict.check for verdict in check(rule, MARKET) if verdict.outcome == "skipped"}
         assert skipped == {"one asset", "guarantee"}
-    assert "no asset is called S3" in failures(sixty_forty, MARKET.select("S0,S1"))["valid weights"]
+    assert "no asset 'S3'" in failures(sixty_forty, MARKET.select("S0,S1"))["valid weights"]
 
 
 def ln_n(record):

@@ -114,7 +114,7 @@ def test_a_forecaster_is_a_value():
         ([[0]], [0], "exponential-weights:loss=huber", "squared, absolute or a function"),
         ([[0]], [0], "weighted-majority:epsilon=1", "above 0 and below 1, or tuned"),
         ([[0]], [0], "wieghted-majority", "Did you mean weighted-majority"),
-        ([[0]], [0], bayes(prior=[1, 2]), "2 entries for 1 experts"),
+        ([[0]], [0], bayes(prior=[1, 2]), "2 entries for 1 expert;"),
         ([[0]], [0], buy_and_hold, "not a forecaster"),
     ],
 )

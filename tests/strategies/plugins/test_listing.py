@@ -36,7 +36,7 @@ def test_one_strategy_in_full(cli):
     assert "Herbster and Warmuth" in shown
     assert "Guarantee: Regret to any sequence" in shown
     (entry,) = json.loads(cli("strategies", "any-memory", "--plugin", EXAMPLE, "--json").out)["strategies"]
-    assert entry["summary"] == "A mixture of 3 experts, by buy-and-hold."
+    assert entry["summary"].startswith("A mixture, by buy-and-hold, of smoothed-winner:memory=0.5; ")
 
 
 def test_a_mistyped_name(cli):

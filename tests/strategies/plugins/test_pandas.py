@@ -39,7 +39,7 @@ def test_labels_decide_the_order(weights):
 @pytest.mark.parametrize(
     ("weights", "words"),
     [
-        ({"s1": 1}, "no asset is called s1. Did you mean S1"),
+        ({"S11": 1}, "no asset 'S11'. Did you mean S1"),
         (pd.Series({"S0": 1, "S1": np.nan}), "S1 is nan"),
         (pd.Series(dtype=float), "sum to 0"),
         (PRICES * 0 + 1 / 3, r"shape \(11, 3\)"),
