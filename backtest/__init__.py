@@ -5,6 +5,7 @@ from .comparators import STALEST
 from .conformance import *  # noqa: F403
 from .errors import BacktestError
 from .frictions import Frictions
+from .ledger import Account, execute
 from .live import *  # noqa: F403
 from .metrics import NOISE
 from .result import Result
@@ -14,8 +15,22 @@ from .runner import DEFAULT_STRATEGIES, run
 from .sweeps import *  # noqa: F403
 
 __all__ = [
-    "DEFAULT_STRATEGIES", "NOISE", "STALEST", "BacktestError", "Frictions", "Result", "Results",
-    "cost_curve", "held_log_wealth", "log_wealth_under", "one_day_late", "plain", "risk_summary", "run",
+    "DEFAULT_STRATEGIES",
+    "NOISE",
+    "STALEST",
+    "Account",
+    "BacktestError",
+    "Frictions",
+    "Result",
+    "Results",
+    "cost_curve",
+    "execute",
+    "held_log_wealth",
+    "log_wealth_under",
+    "one_day_late",
+    "plain",
+    "risk_summary",
+    "run",
     "yearly_returns",
 ]  # fmt: skip
 __all__ += conformance.__all__

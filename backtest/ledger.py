@@ -1,6 +1,7 @@
 """Executes committed weights with costs, a calendar, delay, halts and delistings."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,23 +10,44 @@ from ..strategies.maths import Mask, Matrix, Vector, assign, dot, drift, jit, se
 from .frictions import Frictions
 
 
-class Books(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Account:
+    """One entry a round. Amounts are fractions of the value just before the trade that starts the round."""
+
     growth: Vector
-    """Net wealth after each round over wealth before it. 1 after ruin."""
+    """Net wealth after the round over wealth before it. 1 after ruin."""
+    kept: Vector
+    """What the trade's costs left."""
     traded: Vector
-    """Value bought plus value sold at the start of each round, as a fraction of wealth."""
+    """Value bought plus value sold."""
+    costs: dict[str, Vector]
+    """By kind."""
     weights: Matrix
-    """What was held in each round, if asked for. What is missing from 1 is cash."""
+    """If asked for: what was held, as fractions of the value after the trade. The rest of 1 is cash."""
+    orders: Matrix
+    """If asked for: value bought, or sold if negative."""
 
 
-def execute(targets: Matrix, market: Market, frictions: Frictions, keep_weights: bool = False) -> Books:
+def execute(
+    targets: Matrix, market: Market, frictions: Frictions, *, by_asset: bool = False, halts: bool = True
+) -> Account:
     rounds, assets = market.relatives.shape
-    books = Books(np.ones(rounds), np.zeros(rounds), np.zeros((rounds if keep_weights else 0, assets)))
+    growth, traded, weights = np.ones(rounds), np.zeros(rounds), np.zeros((rounds * by_asset, assets))
     daily = frictions.rebalance == "daily"
     due = np.ones(rounds, np.bool_) if daily else np.array(market.calendar(frictions.rebalance))
-    masks = (market.listed, market.quoted) if market.ragged else (market.listed[:0], market.quoted[:0])
-    _execute(targets, market.relatives, *masks, due, int(frictions.delay), frictions.cost, *books)
-    return books
+    rows, cost = slice(None if market.ragged else 0), frictions.cost
+    masks = market.listed[rows], (market.quoted if halts else market.listed)[rows]
+    _execute(targets, market.relatives, *masks, due, int(frictions.delay), cost, growth, traded, weights)
+    kept = 1 - cost * traded
+    orders = kept[: len(weights), None] * weights
+    if by_asset:
+        orders[1:] -= (weights * market.relatives)[:-1] / np.where(growth > 0, growth / kept, 1)[:-1, None]
+    return Account(growth, kept, traded, {"spread": cost * traded}, weights, orders)
+
+
+def order_costs(market: Market, frictions: Frictions, assets: Mask) -> Callable[[Vector], Vector]:
+    """What each order in these assets would cost at the last close. Orders and costs are in money."""
+    return lambda orders: frictions.cost * abs(orders)
 
 
 @jit

@@ -11,13 +11,13 @@ import pandas as pd
 
 from ..data import Market
 from ..strategies import Guarantee, Record
-from ..strategies.core import Rule
+from ..strategies.core import ExpertAccount, Rule
 from ..strategies.maths import Matrix, Vector, log_wealth_of, shortfall, spread_rows
 from . import metrics
 from .errors import BacktestError
 from .frictions import BASIS_POINTS, Frictions
-from .ledger import Books, execute
-from .stage import Stage
+from .ledger import Account
+from .simulator import Simulator
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,36 +25,37 @@ class Result:
     """Every Series and DataFrame has one row a round, dated by the close that ends it."""
 
     name: str
-    strategy: Rule
-    stage: Stage
-    frictions: Frictions
+    simulator: Simulator
     record: Record
-    books: Books
-    guarantee: Guarantee | None
+    account: Account
+    guarantee: Guarantee | None = None
+    strategy: Rule | None = None
+    """None where no rule could play it again, as for a sweep's walk-forward choice."""
+    hindsight: bool = False
+    description: str = ""
 
-    @classmethod
-    def of(
-        cls,
-        strategy: Rule,
-        stage: Stage,
-        frictions: Frictions,
-        record: Record,
-        guarantee: Guarantee | None = None,
-    ) -> "Result":
+    @staticmethod
+    def of(name: str, simulator: Simulator, record: Record, **more: Any) -> "Result":
         """Execute what was played."""
-        books = execute(record.weights, stage.market, frictions)
-        return cls(strategy.name, strategy, stage, frictions, record, books, guarantee)
+        return Result(name, simulator, record, simulator.execute(record), **more)
+
+    @staticmethod
+    def play(rule: Rule, simulator: Simulator) -> "Result":
+        """Play a rule, execute its weights and check its guarantee."""
+        record = rule.play(simulator.arena)
+        own = {"strategy": rule, "hindsight": rule.hindsight, "description": rule.summary}
+        return Result.of(rule.name, simulator, record, guarantee=rule.check(record), **own)
 
     def __repr__(self) -> str:
         return f"<Result {self.name}{' (hindsight)' * self.hindsight}: wealth {self.final_wealth:.6g}>"
 
     @property
     def market(self) -> Market:
-        return self.stage.market
+        return self.simulator.market
 
     @property
-    def hindsight(self) -> bool:
-        return self.strategy.hindsight
+    def frictions(self) -> Frictions:
+        return self.simulator.frictions
 
     @property
     def details(self) -> Mapping[str, Any]:
@@ -63,9 +64,15 @@ class Result:
 
     def under(self, **frictions: Any) -> "Result":
         """The same decisions under another `cost_bps`, `rebalance` or `delay`. Nothing is replayed."""
-        changed = dataclasses.replace(self.frictions, **frictions)
-        books = execute(self.record.weights, self.market, changed)
-        return dataclasses.replace(self, frictions=changed, books=books)
+        simulator = self.simulator.under(**frictions)
+        return dataclasses.replace(self, simulator=simulator, account=simulator.execute(self.record))
+
+    @property
+    def as_expert(self) -> ExpertAccount:
+        """What a mixture needs to judge and to follow it."""
+        if self.frictions == Frictions(self.frictions.cost_bps) and not self.market.ragged:
+            return ExpertAccount(self.account.growth, np.ones(len(self.record.weights)), self.record.weights)
+        return ExpertAccount.of(self.record)
 
     @property
     def log_wealth(self) -> pd.Series:
@@ -82,16 +89,16 @@ class Result:
 
     @property
     def regret(self) -> pd.Series:
-        return self._series(shortfall(self.stage.comparator, self._log_wealth))
+        return self._series(shortfall(self.simulator.comparator, self._log_wealth))
 
     @property
     def paper_regret(self) -> pd.Series:
-        return self._series(shortfall(self.stage.comparator, self.record.log_wealth))
+        return self._series(shortfall(self.simulator.comparator, self.record.log_wealth))
 
     @property
     def returns(self) -> pd.Series:
         """Net simple returns."""
-        return self._series(self.books.growth - 1)
+        return self._series(self.account.growth - 1)
 
     @property
     def drawdown(self) -> pd.Series:
@@ -100,7 +107,7 @@ class Result:
     @property
     def traded(self) -> pd.Series:
         """Value bought plus value sold at the close that starts each round, as a fraction of wealth."""
-        return self._series(self.books.traded)
+        return self._series(self.account.traded)
 
     @property
     def weights(self) -> pd.DataFrame:
@@ -139,11 +146,11 @@ class Result:
 
     @property
     def volatility(self) -> float:
-        return metrics.volatility(self.books.growth - 1, self.market.rounds_per_year)
+        return metrics.volatility(self.account.growth - 1, self.market.rounds_per_year)
 
     @property
     def sharpe(self) -> float:
-        return metrics.sharpe(self.books.growth - 1, self.market.rounds_per_year)
+        return metrics.sharpe(self.account.growth - 1, self.market.rounds_per_year)
 
     @property
     def max_drawdown(self) -> float:
@@ -159,26 +166,25 @@ class Result:
         """The cost at which these trades do no better than buy-and-hold. NaN if they never do better."""
 
         def lead(cost: float) -> float:
-            frictions = dataclasses.replace(self.frictions, cost_bps=cost * BASIS_POINTS)
-            same = frictions == self.frictions
-            books = self.books if same else execute(self.record.weights, self.market, frictions)
-            own, held = float(log_wealth_of(books.growth)[-1]), self.stage.held_log_wealth(frictions)
+            other = self.simulator.under(cost_bps=cost * BASIS_POINTS)
+            account = self.account if other.frictions == self.frictions else other.execute(self.record)
+            own, held = (float(log_wealth_of(one)[-1]) for one in (account.growth, other.benchmark_growth))
             return 0.0 if own == held else own - held
 
         return BASIS_POINTS * metrics.break_even(lead, self._rebalanced)
 
     @property
     def _rebalanced(self) -> float:
-        traded = self.books.traded[1:]
+        traded = self.account.traded[1:]
         return float(traded[traded > metrics.NOISE].sum())
 
     @cached_property
     def _log_wealth(self) -> Vector:
-        return log_wealth_of(self.books.growth)
+        return log_wealth_of(self.account.growth)
 
     @cached_property
     def _executed(self) -> pd.DataFrame:
-        return self._frame(execute(self.record.weights, self.market, self.frictions, True).weights)
+        return self._frame(self.simulator.execute(self.record, by_asset=True).weights)
 
     def _listed_only(self, rows: slice) -> Matrix:
         weights = self.record.weights[rows].copy()

@@ -16,25 +16,28 @@ from ..strategies.core import Rule
 from .errors import UnknownResult
 from .frictions import Frictions
 from .result import Result
-from .stage import Stage
+from .simulator import Simulator
 
 _FIGURES = ("cagr", "volatility", "sharpe", "max_drawdown", "turnover", "break_even_bps")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results:
-    stage: Stage
-    frictions: Frictions
+    simulator: Simulator
     results: tuple[Result, ...]
 
     @property
     def market(self) -> Market:
-        return self.stage.market
+        return self.simulator.market
+
+    @property
+    def frictions(self) -> Frictions:
+        return self.simulator.frictions
 
     @property
     def against(self) -> str:
         """The comparator's name."""
-        return str(self.stage.against)
+        return str(self.simulator.against)
 
     @property
     def ln_n(self) -> float:

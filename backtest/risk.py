@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
-from ..strategies.maths import Vector
+from ..strategies.maths import Vector, log_wealth_of
 from .frictions import Frictions
 from .metrics import NOISE
 from .result import Result
@@ -52,8 +51,7 @@ def alpha_beta(returns: Vector, benchmark: Vector, rounds_per_year: float) -> Re
 
 def held_log_wealth(result: Result, cost_bps: float | None = None) -> float:
     """Buy-and-hold's final log-wealth under a result's frictions, or under those at another cost."""
-    frictions = result.frictions if cost_bps is None else replace(result.frictions, cost_bps=cost_bps)
-    return result.stage.held_log_wealth(frictions)
+    return float(log_wealth_of(result.simulator.under(cost_bps=cost_bps).benchmark_growth)[-1])
 
 
 def yearly_returns(result: Result) -> pd.Series:
@@ -76,8 +74,8 @@ def risk_summary(results: Iterable[Result]) -> pd.DataFrame:
     """One row a strategy. Alpha and beta are to buy-and-hold under the same frictions."""
     rows = {}
     for result in results:
-        returns, per_year = result.books.growth - 1, result.market.rounds_per_year
-        held = result.stage.held_growth(result.frictions) - 1
+        returns, per_year = result.account.growth - 1, result.market.rounds_per_year
+        held = result.simulator.benchmark_growth - 1
         rows[result.name] = {
             "volatility": result.volatility,
             "sharpe": result.sharpe,
@@ -92,7 +90,7 @@ def risk_summary(results: Iterable[Result]) -> pd.DataFrame:
 def log_wealth_under(result: Result, **frictions: Any) -> float:
     """Final log-wealth of the same decisions under another `cost_bps`, `rebalance` or `delay`."""
     known = _EXECUTED.setdefault(result, {result.frictions: result.final_log_wealth})
-    if (changed := replace(result.frictions, **frictions)) not in known:
+    if (changed := Frictions.of(result.market, result.frictions, **frictions)) not in known:
         known[changed] = result.under(**frictions).final_log_wealth
     return known[changed]
 

@@ -40,8 +40,8 @@ def export(results: Results, folder: Destination) -> list[Path]:
         return "strategy", pa.repeat(as_text(result.name), market.rounds)
 
     def paid(result: Result) -> Columns:
-        traded = result.books.traded
-        return [("traded", np.where(traded > NOISE, traded, 0)), ("cost", result.frictions.cost * traded)]
+        traded = result.account.traded
+        return [("traded", np.where(traded > NOISE, traded, 0)), ("cost", 1 - result.account.kept)]
 
     tables: dict[str, Iterable[Columns]] = {
         "summary": [_summary(results)],
@@ -86,10 +86,7 @@ def _summary(results: Results) -> Columns:
 
 def _trades(result: Result) -> Matrix:
     """Value bought, or sold if negative, as a fraction of wealth just before the trade."""
-    weights, kept = result.weights.to_numpy(), 1 - result.frictions.cost * result.books.traded
-    gross = result.books.growth / kept
-    trades = kept[:, None] * weights
-    trades[1:] -= (weights * result.market.relatives)[:-1] / np.where(gross > 0, gross, 1)[:-1, None]
+    trades = result.simulator.execute(result.record, by_asset=True).orders
     trades[np.abs(trades) < NOISE] = 0
     return trades
 

@@ -31,7 +31,7 @@ def shell_lines(command: Sequence[str]) -> list[str]:
 
 def python_lines(results: Results) -> list[str]:
     """No line is indented, since text copied from a PDF loses its indents."""
-    frictions, against = results.frictions, results.stage.against
+    frictions, against = results.frictions, results.simulator.against
     if isinstance(against, Rule):
         comparator = _rule(against)
     else:  # Prices from outside the market are the user's to supply.

@@ -17,7 +17,7 @@ from ...strategies import Arena, Record, StrategyError
 from ...strategies.core import TOLERANCE, Rule, UnknownAsset
 from ..frictions import Frictions
 from ..ledger import execute
-from ..stage import arena_of
+from ..simulator import arena_of
 from .markets import ADVERSE, AWKWARD, invent, redrawn
 from .memory import Memory
 
@@ -155,7 +155,7 @@ def any_horizon(trial: Trial) -> str:
 
 def sound_on(name: str, trial: Trial) -> str:
     market, frictions = AWKWARD[name](trial.market), Frictions(_COST_BPS)
-    record = trial.records[name] = trial.play(arena_of(market, frictions.cost))
+    record = trial.records[name] = trial.play(arena_of(market, frictions))
     finite = np.isfinite(execute(record.weights, market, frictions).growth)
     if not finite.all():
         raise Failed(f"its wealth is not a number {record.arena.when(int(finite.argmin()))}.")

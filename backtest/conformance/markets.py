@@ -9,7 +9,7 @@ import pandas as pd
 from ...data import Market
 from ...strategies import Arena
 from ...strategies.maths import Matrix
-from ..stage import arena_of
+from ..simulator import arena_of
 
 ROUNDS = 320
 """Enough for a window of one trading year to fill, and then to move."""

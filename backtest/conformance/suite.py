@@ -13,7 +13,7 @@ from ...common import Progress
 from ...data import Market, dataset
 from ...strategies import Catalogue, Strategy, StrategyError, mixture, resolve
 from ...strategies.core import Rule
-from ..stage import arena_of, as_market
+from ..simulator import arena_of, as_market
 from . import checks
 from .checks import Failed, Skipped, Trial
 from .markets import AWKWARD

@@ -1,7 +1,7 @@
 """What to buy and sell, given what is held."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +11,11 @@ from ...common import CASH, AssetIndex, printable, some
 from ...data import Market
 from ...strategies.maths import Vector
 from ..errors import BacktestError
-from .shares import cash_after, whole_shares
+from ..frictions import Frictions
+from ..ledger import order_costs
 
 Holdings = Mapping[str, float] | pd.Series
+Costs = Callable[[Vector], Vector]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,9 @@ class Orders:
     notes: tuple[str, ...]
 
 
-def orders_for(weights: Vector, holdings: Holdings, market: Market, cost: float, due: bool) -> Orders:
+def orders_for(
+    weights: Vector, holdings: Holdings, market: Market, frictions: Frictions, due: bool
+) -> Orders:
     """Like the ledger, it leaves a halted position alone and shares out the rest by the weights."""
     if market.share_prices is None:
         raise BacktestError("Orders need share prices, and this market has only returns. Give prices.")
@@ -34,6 +38,7 @@ def orders_for(weights: Vector, holdings: Holdings, market: Market, cost: float,
     held, cash, notes = _positions(holdings, market)
     is_cash = names == market.cash
     free = market.listed[-1] & market.quoted[-1] & ~is_cash
+    cost = order_costs(market, frictions, free)
     if (stuck := ~free & ~is_cash & ((held > 0) | (weights > 0))).any():
         notes.append(f"Not traded, with no price at the last close: {some(list(names[stuck]))}.")
     orders, wanted = np.zeros(len(names)), weights[free | is_cash].sum()
@@ -53,7 +58,43 @@ def orders_for(weights: Vector, holdings: Holdings, market: Market, cost: float,
     columns |= {"after": held + orders, "weight": worth / (worth.sum() + left)}
     table = pd.DataFrame(columns, pd.Index(market.assets, name="asset"))
     shown = ~is_cash & ((held > 0) | (weights > 0))
-    return Orders(table.loc[shown], cash, cost * float(abs(orders * prices)[free].sum()), left, tuple(notes))
+    return Orders(table.loc[shown], cash, float(cost((orders * prices)[free]).sum()), left, tuple(notes))
+
+
+def cash_after(cash: float, orders: Vector, prices: Vector, cost: Costs) -> float:
+    return float(cash - (orders * prices).sum() - cost(orders * prices).sum())
+
+
+def whole_shares(weights: Vector, held: Vector, prices: Vector, cash: float, cost: Costs) -> Vector:
+    """The whole numbers of shares to buy, or if negative to sell. What `weights` lack of 1 stays in cash.
+
+    This is Webster's apportionment: each position is its part of a budget, to the nearest share, and the
+    budget rises towards the portfolio's value for as long as the money lasts, costs included. An asset whose
+    next share is too dear stops there, and the others go on.
+    """
+    value = max(0.0, cash + float((held * prices).sum()))
+    reserve = max(0.0, round(1 - float(weights.sum()), 9))
+    most = np.full(len(weights), np.inf)
+
+    def orders(budget: float) -> Vector:
+        return np.ceil(budget * weights / prices - held - 0.5).clip(-np.floor(held), most) + 0.0
+
+    def spare(budget: float) -> float:
+        return cash_after(cash, orders(budget), prices, cost) - reserve * budget
+
+    low = 0.0
+    while spare(value) < 0 <= spare(low):
+        high = value
+        for _ in range(50):
+            middle = (low + high) / 2
+            low, high = (middle, high) if spare(middle) >= 0 else (low, middle)
+        paid, next_in_line = orders(low), np.flatnonzero(orders(high) > orders(low))
+        if not len(next_in_line):
+            break
+        stopped = prices - cost(prices) > spare(low)
+        stopped[next_in_line[-1]] = True
+        most[stopped] = paid[stopped]
+    return orders(value if spare(value) >= 0 else low)
 
 
 def _positions(holdings: Holdings, market: Market) -> tuple[Vector, float, list[str]]:

@@ -12,9 +12,10 @@ from ...data import DAY, Bound, Market, instant, read_weight_table
 from ...strategies import Strategy, WeightsTable, resolve, weights_table
 from ...strategies.core import Rule
 from ..errors import BacktestError
+from ..frictions import Frictions
 from ..results import plain
 from ..runner import run
-from ..stage import as_market
+from ..simulator import as_market
 from .orders import Holdings, Orders, orders_for
 
 _LONG_WEEKEND_DAYS = 4
@@ -46,10 +47,10 @@ def plan(
     strategy: Rule | str | pd.DataFrame,
     holdings: Holdings | None = None,
     *,
-    cost_bps: float = 0.0,
-    rebalance: str = "daily",
+    frictions: Frictions | None = None,
     end: Bound = None,
     progress: Progress | None = None,
+    **options: Any,
 ) -> Plan:
     """The target after the last close, and the orders that reach it.
 
@@ -64,11 +65,12 @@ def plan(
         market = market.between(None, end)
     if market.dated:
         _refuse_stale(market.closes, end, for_orders=holdings is not None)
-    result = run(market, rule, cost_bps=cost_bps, rebalance=rebalance, progress=progress)[0]
+    result = run(market, rule, frictions=frictions, progress=progress, **options)[0]
+    rebalance = result.frictions.rebalance
     weights, due = result.next_weights, rebalance == "daily" or bool(market.calendar(rebalance)[-1])
     orders = None
     if holdings is not None:
-        orders = orders_for(weights.to_numpy(), holdings, market, result.frictions.cost, due)
+        orders = orders_for(weights.to_numpy(), holdings, market, result.frictions, due)
     return Plan(result.name, market.closes[-1], weights, due, orders)
 
 

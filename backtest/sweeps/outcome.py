@@ -139,8 +139,8 @@ def _results(trials: Trials, totals: Totals, details: dict[str, Any]) -> Results
     held = trials.whole.held
 
     def result(rule: Rule, weights: Matrix, **described: Any) -> Result:
-        record = Record.of(trials.stage.arena, weights, details=described)
-        return Result.of(rule, trials.stage, trials.frictions, record)
+        record = Record.of(trials.simulator.arena, weights, details=described)
+        return Result.of(rule.name, trials.simulator, record, strategy=rule, hindsight=rule.hindsight)
 
     best = widened(totals.best.weights, totals.best.columns, len(trials.market.assets))
     walk, waiting = totals.leaders.weights, slice(trials.refits[0] if len(trials.refits) else None)
@@ -153,7 +153,7 @@ def _results(trials: Trials, totals: Totals, details: dict[str, Any]) -> Results
         dataclasses.replace(mixed, guarantee=guarantee),
         held,
     )
-    return Results(trials.stage, trials.frictions, results)
+    return Results(trials.simulator, results)
 
 
 def _luck(trials: Trials, totals: Totals, results: Results) -> Luck:

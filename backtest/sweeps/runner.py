@@ -15,7 +15,7 @@ from ...strategies.core import Rule
 from ..errors import BacktestError
 from ..executors import crashed, executor_for
 from ..frictions import Frictions
-from ..stage import as_market
+from ..simulator import as_market
 from .grid import Subsets, refuse_too_many, settings_of, subsets_of
 from .outcome import Sweep
 from .totals import Totals
@@ -32,15 +32,14 @@ def sweep(
     *,
     subsets: Subsets = None,
     draws: int | None = None,
-    cost_bps: float = 0.0,
-    rebalance: str = "daily",
-    delay: int | None = None,
+    frictions: Frictions | None = None,
     refit: str = "yearly",
     lookback: int | None = None,
     seed: int = 0,
     workers: int | None = None,
     scheduler: Any = None,
     progress: Progress | None = None,
+    **options: Any,
 ) -> Sweep:
     """Try many settings, and find what could have been earned without knowing the best of them.
 
@@ -48,7 +47,7 @@ def sweep(
         every strategy that has such a parameter, unless it is written like "olmar.window".
     subsets: try each setting on "pairs", on every subset of this size, or on each of these lists of assets.
     draws: take only this many of the subsets of a size, at random.
-    cost_bps, rebalance, delay, progress: as for `run`.
+    frictions, its fields as keywords, progress: as for `run`.
     refit: how often the walk-forward choice is made: daily, weekly, monthly, quarterly or yearly.
     lookback: the rounds by which that choice is made. By default, all so far.
     seed: for the draws and the bootstrap.
@@ -56,7 +55,7 @@ def sweep(
     scheduler: a Dask client, or the address of a Dask scheduler, to play the trials there.
     """
     market = as_market(market)
-    frictions = Frictions(cost_bps, rebalance, market.delay if delay is None else delay)
+    frictions = Frictions.of(market, frictions, **options)
     several = isinstance(strategies, Iterable) and not isinstance(strategies, str)
     specs: Any = strategies if several else [strategies]
     rules = [resolve(spec) for spec in specs]

@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 
 from ...data import Market
-from ...strategies import Record, Strategy, best_stock, buy_and_hold
-from ...strategies.core import net_growth
+from ...strategies import Record, Strategy, buy_and_hold
 from ...strategies.maths import Matrix, Vector, log_wealth_of, shortfall, spread_rows
 from .. import metrics
 from ..errors import BacktestError
 from ..executors import each_alone
 from ..frictions import Frictions, check_calendar
 from ..result import Result
-from ..stage import Stage, arena_of
+from ..simulator import Simulator
 from .grid import Subset
 from .luck import Bootstrap, block_sums
 from .totals import Best, Figures, Leaders, MixtureSums, Totals
@@ -61,13 +60,13 @@ def widened(weights: Matrix, columns: np.ndarray, assets: int) -> Matrix:
 class Universe:
     """Some of a market's assets, on which settings are played and executed."""
 
-    def __init__(self, whole: Stage, subset: Subset, frictions: Frictions) -> None:
+    def __init__(self, whole: Simulator, subset: Subset, frictions: Frictions) -> None:
         self._whole, self._subset, self._frictions = whole, np.array(subset), frictions
         everything = np.arange(whole.arena.assets)
         self._own = whole
         if not np.array_equal(subset, everything):
             market = whole.market.select(subset)
-            self._own = Stage(market, arena_of(market, frictions.cost), best_stock)
+            self._own = Simulator(market, frictions)
         # With nothing of its own listed, a subset's money goes to the rest of the market, like any weight on
         # an unlisted asset. A mixture of subsets could not follow it into cash.
         self._spills = self._own is not whole and not self._own.market.listed.all()
@@ -78,10 +77,10 @@ class Universe:
 
     def play(self, setting: Strategy) -> Result:
         record = setting.play(self._own.arena)
-        stage, guarantee = self._own, setting.check(record)
+        simulator, guarantee = self._own, setting.check(record)
         if self._spills:
-            stage, record = self._whole, self._on_whole(record)
-        return Result.of(setting, stage, self._frictions, record, guarantee)
+            simulator, record = self._whole, self._on_whole(record)
+        return Result.of(setting.name, simulator, record, guarantee=guarantee, strategy=setting)
 
     def _on_whole(self, record: Record) -> Record:
         listed, weights = self._own.market.listed, record.weights.copy()
@@ -120,12 +119,12 @@ class Trials:
         return [range(start, min(start + size, len(self))) for start in range(0, len(self), size)]
 
     @cached_property
-    def stage(self) -> Stage:
-        return Stage(self.market, arena_of(self.market, self.frictions.cost), best_stock)
+    def simulator(self) -> Simulator:
+        return Simulator(self.market, self.frictions)
 
     @cached_property
     def whole(self) -> Universe:
-        return Universe(self.stage, tuple(range(len(self.market.assets))), self.frictions)
+        return Universe(self.simulator, tuple(range(len(self.market.assets))), self.frictions)
 
     @cached_property
     def refits(self) -> np.ndarray:
@@ -137,7 +136,7 @@ class Trials:
 
     def excess(self, result: Result) -> Vector:
         """Net returns less those of the whole market's buy-and-hold, without the rounding error."""
-        excess = result.books.growth - self.whole.held.books.growth
+        excess = result.account.growth - self.whole.held.account.growth
         excess[np.abs(excess) < metrics.NOISE] = 0
         return excess
 
@@ -162,15 +161,12 @@ class Trials:
 
     def _universe(self, subset: Subset) -> Universe:
         is_whole = subset == tuple(range(len(self.market.assets)))
-        return self.whole if is_whole else Universe(self.stage, subset, self.frictions)
+        return self.whole if is_whole else Universe(self.simulator, subset, self.frictions)
 
     def _single(self, trial: int, result: Result, universe: Universe) -> Totals:
-        weights, growth, excess = result.record.weights, result.books.growth, self.excess(result)
-        # Experts are judged on following them daily, which is what the ledger has just done if nothing
-        # but costs was in its way.
-        only_costs = self.frictions == Frictions(self.frictions.cost_bps) and not result.market.ragged
-        mixture = MixtureSums.of(weights, growth if only_costs else net_growth(result.record))
-        log_wealth = mixture.top[1:] if only_costs else log_wealth_of(growth)
+        weights, growth, excess = result.record.weights, result.account.growth, self.excess(result)
+        mixture = MixtureSums.of(weights, result.as_expert.growth)
+        log_wealth = log_wealth_of(growth)
         per_year = self.market.rounds_per_year
         figures = Figures(
             result.final_wealth,

@@ -44,7 +44,7 @@ def entitle_one(ax: Axes, result: Result, among: Results | None, beyond: float, 
 
 
 def several(results: Results | Result) -> Results:
-    return Results(results.stage, results.frictions, (results,)) if isinstance(results, Result) else results
+    return Results(results.simulator, (results,)) if isinstance(results, Result) else results
 
 
 def from_start(values: object) -> Vector:

@@ -58,7 +58,7 @@ def plot_wealth(results: Results | Result, ax: Axes | None = None) -> Axes:
     results, ax = several(results), canvas(ax)
     x = time_axis(ax, results.market.closes)
     log_wealths = [from_start(result.log_wealth) for result in results]
-    against, comparator = results.stage.against, from_start(results.stage.comparator)
+    against, comparator = results.simulator.against, from_start(results.simulator.comparator)
     unseen = all(result.strategy != against for result in results)
     to_y = wealth_axis(ax, [*log_wealths, *[comparator] * unseen])
     lines = _draw(ax, x, results, log_wealths, to_y)

@@ -21,9 +21,9 @@ _ROWS = 10
 
 def best_sequence(results: Results) -> Record:
     """That of the run's own `best-switching`, as a strategy or as the comparator, or else the default's."""
-    rules = [*(result.strategy for result in results), results.stage.against, best_switching]
+    rules = [*(result.strategy for result in results), results.simulator.against, best_switching]
     rule = next(r for r in rules if isinstance(r, Rule) and r.definition is best_switching.definition)
-    return rule.play(results.stage.arena)
+    return rule.play(results.simulator.arena)
 
 
 def rows_of(record: Record) -> dict[str, list[tuple[int, int]]]:

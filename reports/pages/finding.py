@@ -95,5 +95,4 @@ def _row(result: Result) -> list[str]:
 
 def _uniform(results: Results) -> Result:
     """The uniform portfolio is hard to beat, so no table goes without it."""
-    reference, stage = uniform_crp.named("uniform-crp (reference)"), results.stage
-    return Result.of(reference, stage, results.frictions, reference.play(stage.arena))
+    return Result.play(uniform_crp.named("uniform-crp (reference)"), results.simulator)

@@ -5,7 +5,7 @@ from .definition import Configurable, Definition
 from .errors import StrategyError, UnknownAsset, blame
 from .game import Game
 from .hindsight import Hindsight, Solution, hindsight
-from .mixture import distinct, ensemble, mixture, net_growth
+from .mixture import ExpertAccount, distinct, ensemble, mixture
 from .parameters import (
     REQUIRED,
     UNIFORM,
@@ -24,8 +24,34 @@ from .state import TOLERANCE
 from .strategy import Strategy, strategy
 
 __all__ = [
-    "REQUIRED", "TOLERANCE", "UNIFORM", "Arena", "Configurable", "Count", "Definition", "Fraction", "Game",
-    "Guarantee", "Hindsight", "NonNegative", "Parameter", "Positive", "Range", "Record", "Rule", "Solution",
-    "Strategy", "StrategyError", "UnknownAsset", "Unset", "Weights", "blame", "distinct", "ensemble",
-    "hindsight", "mixture", "net_growth", "strategy",
+    "REQUIRED",
+    "TOLERANCE",
+    "UNIFORM",
+    "Arena",
+    "Configurable",
+    "Count",
+    "Definition",
+    "ExpertAccount",
+    "Fraction",
+    "Game",
+    "Guarantee",
+    "Hindsight",
+    "NonNegative",
+    "Parameter",
+    "Positive",
+    "Range",
+    "Record",
+    "Rule",
+    "Solution",
+    "Strategy",
+    "StrategyError",
+    "UnknownAsset",
+    "Unset",
+    "Weights",
+    "blame",
+    "distinct",
+    "ensemble",
+    "hindsight",
+    "mixture",
+    "strategy",
 ]  # fmt: skip

@@ -45,6 +45,8 @@ class Arena:
     cash: int = field(default=-1, metadata={Panel: Panel(np.int64)})
     """The position of the cash asset, or -1 if the market has none."""
     load_prices: Callable[[], pd.DataFrame] | None = None
+    ledger: Callable[..., Any] | None = None
+    """Executes an expert's `Record` for a mixture, and gives its `ExpertAccount`. None: trading is free."""
     _known: _Known = field(default_factory=_Known, init=False, repr=False)
 
     def with_assets(self, relatives: Matrix, names: tuple[str, ...], **changes: Any) -> "Arena":
@@ -52,7 +54,7 @@ class Arena:
         relatives = np.ascontiguousarray(relatives).view()
         listed = np.ones((1, len(names)), np.bool_)
         relatives.flags.writeable = listed.flags.writeable = False
-        own = {"listed": listed, "cash": -1, "load_prices": None} | changes
+        own = {"listed": listed, "cash": -1, "load_prices": None, "ledger": None} | changes
         return replace(self, relatives=relatives, names=names, **own)
 
     @property

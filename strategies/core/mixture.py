@@ -5,12 +5,12 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...common import CASH, Executor, cores
-from ..maths import Mask, Matrix, Vector, assign, drift, jit, settle, shortfall, simd, spread
+from ..maths import Matrix, Vector, shortfall, simd
 from .arena import Arena
 from .definition import Definition
 from .errors import StrategyError
@@ -20,6 +20,23 @@ from .strategy import Promise, Strategy
 
 # Experts' weights wait in memory for the master's verdict up to this size. The rest are played again.
 MEMORY_BYTES = 256 * 2**20
+
+
+class ExpertAccount(NamedTuple):
+    """What a mixture needs to know of an expert, according to the run's ledger."""
+
+    growth: Vector
+    """Net, in each round."""
+    kept: Vector
+    """At each close, the fraction of its wealth that the trade there leaves."""
+    weights: Matrix
+    """At each close, the weights to blend."""
+
+    @staticmethod
+    def of(record: Record) -> "ExpertAccount":
+        if ledger := record.arena.ledger:
+            return ledger(record)
+        return ExpertAccount(record.growth, np.ones(len(record.weights)), record.weights)
 
 
 def mixture(experts: Iterable[Strategy | str], by: Strategy | str = "buy-and-hold") -> Strategy:
@@ -93,7 +110,7 @@ class Mixture(Strategy):
             return itertools.chain.from_iterable(played)
 
         def judge(expert: Strategy) -> list[tuple[Vector, Record]]:
-            return [(net_growth(record), record) for record in expert.play_experts(arena)]
+            return [(ExpertAccount.of(record).growth, record) for record in expert.play_experts(arena)]
 
         def skim(expert: Strategy) -> list[tuple[Vector, Vector]]:
             return [(growth, record.growth) for growth, record in judge(expert)]
@@ -143,28 +160,6 @@ class Mixture(Strategy):
 
     def _identity(self) -> tuple[Any, ...]:
         return self.experts, self.by
-
-
-def net_growth(record: Record) -> Vector:
-    """An expert's growth in each round, after the cost of following it daily."""
-    arena = record.arena
-    if not arena.cost:
-        return record.growth
-    return record.growth * _kept(record.weights, arena.relatives, arena.listed, arena.cost)
-
-
-@jit
-def _kept(weights: Matrix, relatives: Matrix, listed: Mask, cost: float) -> Vector:
-    """The fraction of wealth that is left after each round's trade."""
-    rounds, assets = relatives.shape
-    kept, held, target = np.empty(rounds), np.zeros(assets), np.empty(assets)
-    for t in range(rounds):
-        assign(target, weights[t])
-        if len(listed) > 1:
-            spread(target, listed[t], 0.0)
-        kept[t], _ = settle(held, target, 1.0, cost)
-        drift(held, target, relatives[t])
-    return kept
 
 
 def blend(master: Record, tables: Iterable[Matrix], arena: Arena) -> Record:

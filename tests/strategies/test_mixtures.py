@@ -103,3 +103,11 @@ def test_an_expert_that_cannot_be_replayed_is_refused(memory):
 def test_hindsight_takes_no_part(parts):
     with pytest.raises(StrategyError, match="best-stock uses hindsight"):
         mixture(*parts)
+
+
+def test_a_master_that_wants_cash_gets_the_markets():
+    market = random_market(rounds=300).with_cash(0.02)
+    stocks = [crp(weights=row) for row in np.eye(5)[:4]]
+    alone, mixed = run(market, ["kelly:fraction=0.5", mixture(stocks, by="kelly:fraction=0.5")])
+    assert alone.weights["cash"].max() > 0.4
+    np.testing.assert_allclose(mixed.weights, alone.weights, atol=1e-9)

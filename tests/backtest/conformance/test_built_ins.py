@@ -8,7 +8,8 @@ from markets import random_market, random_prices
 
 from logwealth.backtest import check, run
 from logwealth.backtest.conformance.markets import ROUNDS
-from logwealth.backtest.stage import arena_of
+from logwealth.backtest.frictions import Frictions
+from logwealth.backtest.simulator import arena_of
 from logwealth.data import Market
 from logwealth.strategies import built_ins
 from logwealth.strategies.core.mixture import Ensemble, Mixture
@@ -59,8 +60,10 @@ def test_compiled_equals_uncompiled(rule):
     plain, market = uncompiled(rule), ragged_market()
     assert rule.compiled
     assert not plain.compiled
-    expected = rule.play(arena_of(market, 0.001)).weights
-    np.testing.assert_allclose(plain.play(arena_of(market, 0.001)).weights, expected, rtol=0, atol=1e-9)
+    expected = rule.play(arena_of(market, Frictions(10))).weights
+    np.testing.assert_allclose(
+        plain.play(arena_of(market, Frictions(10))).weights, expected, rtol=0, atol=1e-9
+    )
 
 
 @every

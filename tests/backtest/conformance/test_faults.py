@@ -10,7 +10,7 @@ from markets import random_market, random_prices
 
 from logwealth.backtest import ConformanceError, check, examine, run
 from logwealth.backtest.conformance.smuggling import ALARM, leaning
-from logwealth.backtest.stage import arena_of
+from logwealth.backtest.simulator import arena_of
 from logwealth.data import Market
 from logwealth.strategies import best_stock, buy_and_hold, olmar, strategy
 

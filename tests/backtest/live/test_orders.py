@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from markets import random_prices
 
 from logwealth.backtest import BacktestError, plan, read_holdings, run
-from logwealth.backtest.live.shares import whole_shares
+from logwealth.backtest.live.orders import whole_shares
 from logwealth.data import DataError, Market
 from logwealth.strategies import crp
 
@@ -30,7 +30,7 @@ positions = st.tuples(
 def test_never_overspends_oversells_or_leaves_an_affordable_share_wanted(assets, cash, cost):
     prices, held, stakes = np.array(assets, float).T
     weights = stakes / stakes.sum() if stakes.any() else np.ones(len(stakes)) / len(stakes)
-    bought = whole_shares(weights, held, prices, cash, cost)
+    bought = whole_shares(weights, held, prices, cash, lambda orders: cost * abs(orders))
     values = [Fraction(order) * Fraction(price) for order, price in zip(bought, prices, strict=True)]
     left = Fraction(cash) - sum(values) - Fraction(cost) * sum(map(abs, values))
     wealth = cash + held @ prices

@@ -8,7 +8,7 @@ from markets import hostile_markets, random_market
 from scipy.optimize import nnls
 
 from logwealth.backtest import run
-from logwealth.backtest.stage import arena_of
+from logwealth.backtest.simulator import arena_of
 from logwealth.data import Market
 from logwealth.strategies import best_crp, best_markowitz
 

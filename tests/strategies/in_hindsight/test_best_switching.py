@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from markets import hostile_markets, random_market
 
 from logwealth.backtest import run
-from logwealth.backtest.stage import arena_of
+from logwealth.backtest.simulator import arena_of
 from logwealth.data import Market
 from logwealth.strategies import StrategyError, best_stock, best_switching
 
@@ -30,7 +30,7 @@ def test_it_equals_brute_force_in_every_round(market, switches):
     rule = best_switching(switches=switches)
     results = run(market, rule, against=rule)
     best, _ = brute_force(market.relatives, switches)
-    assert results.stage.comparator == pytest.approx(best, abs=1e-12)
+    assert results.simulator.comparator == pytest.approx(best, abs=1e-12)
     assert results[0].final_log_wealth == pytest.approx(best[-1], abs=1e-12)
     sequence = results[0].details["sequence"]
     held = [stay["asset"] for stay in sequence for _ in range(stay["start"], stay["end"] + 1)]
