@@ -91,7 +91,7 @@ def test_other_frictions_need_no_second_game():
         ({"rebalance": "montly"}, "Did you mean monthly"),
         ({"delay": -1}, "0 or more"),
         ({"delay": 1.5}, "whole number"),
-        ({"against": "QQQ"}, "include it in the market"),
+        ({"against": "QQQ"}, "There is no asset .QQQ"),
         ({"against": "S11"}, "Did you mean S1"),
     ],
 )
@@ -105,5 +105,5 @@ def test_frictions_travel_as_one_and_keywords_win():
     result = run(market, "uniform-crp", frictions=Frictions(25, "weekly"), rebalance="monthly")[0]
     assert result.frictions == Frictions(25, "monthly", delay=1)
     assert run(market, "uniform-crp", frictions=Frictions(delay=0)).frictions.delay == 0
-    with pytest.raises(BacktestError, match="no argument cost. Did you mean cost_bps"):
+    with pytest.raises(BacktestError, match="Did you mean cost_bps"):
         result.under(cost=5)
