@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...common import Progress, printable, when
+from ...common import Progress, option, printable, when
 from ...data import DAY, Bound, Market, instant, read_weight_table
 from ...strategies import Strategy, WeightsTable, resolve, weights_table
 from ...strategies.core import Rule
@@ -99,5 +99,5 @@ def _refuse_stale(closes: Any, end: Bound, for_orders: bool) -> None:
         last = f"{closes[-1]:%Y-%m-%d}"
         raise BacktestError(
             f"The prices are stale: the last close is {last}, {age:,} days before {asked:%Y-%m-%d}. "
-            f"Give newer prices or, if you mean that day, say --end {last}."
+            f"Give newer prices or, if you mean that day, say {option('end', last)}."
         )

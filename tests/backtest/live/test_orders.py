@@ -85,7 +85,7 @@ def test_a_delisted_holding_pays_for_nothing():
 @pytest.mark.parametrize(
     ("holdings", "words"),
     [
-        ({"APPL": 1}, "no asset called 'APPL'. Did you mean AAPL"),
+        ({"APPL": 1}, "no asset 'APPL'. Did you mean AAPL"),
         ({"AAPL": -1}, "short 1 of AAPL"),
         ({"AAPL": np.nan}, "must be a number"),
         ({"AAPL": 0}, "worth nothing"),
