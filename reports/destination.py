@@ -1,14 +1,19 @@
 """Whether a report can be written, asked before any long work and without importing matplotlib."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
-from .errors import ReportError
+from ..common import LogwealthError
 
 Destination = str | os.PathLike[str]
 FORMATS = ".pdf", ".png", ".svg"
 EXPORTS = "summary", "wealth", "log_wealth", "regret", "weights", "trades", "relatives"
-_SUMMARY_START = b'"name","hindsight","final_wealth",'
+_SUMMARY_STARTS = b'"name","hindsight","final_wealth",', b'"name","loss","best_expert_loss",'
+
+
+class ReportError(LogwealthError):
+    """A report or an export cannot be written as asked. The message names the cause and the mend."""
 
 
 def check_destination(path: Destination) -> Path:
@@ -24,19 +29,20 @@ def check_destination(path: Destination) -> Path:
     return path
 
 
-def check_export(folder: Destination) -> dict[str, Path]:
+def check_export(folder: Destination, names: Iterable[str] = EXPORTS) -> dict[str, Path]:
     """The files of an export by name, if they can be written and would replace nothing but an export."""
     folder = Path(folder).expanduser()
     nearest = next(part for part in (folder, *folder.absolute().parents) if os.path.lexists(part))
     if not nearest.is_dir():
         raise ReportError(f"Cannot write to {folder}: {nearest} is not a folder. Name another.")
     _check_writable(nearest, folder)
-    files = {name: folder / f"{name}.csv" for name in EXPORTS}
+    files = {name: folder / f"{name}.csv" for name in names}
     present = [file for file in files.values() if file.exists()]
     for file in present:
         _check_replaceable(file)
     summary = files["summary"]
-    if present and not (summary.exists() and _SUMMARY_START in summary.read_bytes()[:40]):
+    start = summary.read_bytes()[:40] if summary.exists() else b""
+    if present and not any(known in start for known in _SUMMARY_STARTS):
         raise ReportError(
             f"Exporting would replace {present[0]}, which is not from an earlier export. Name another folder."
         )

@@ -1,7 +1,7 @@
-"""`export`: a run as CSV files, from which anyone can rebuild its wealth."""
+"""`export`: a run, a sweep or forecasts as CSV files, from which anyone can rebuild the figures."""
 
 import codecs
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -11,23 +11,65 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from ..backtest import NOISE, Result, Results, one_day_late, risk_summary
+from ..backtest import NOISE, Result, Results, Sweep, one_day_late, risk_summary
 from ..data import Market, atomic_write
+from ..strategies.forecasters import Forecast
 from ..strategies.maths import Matrix
-from .destination import Destination, check_export
-from .errors import ReportError
+from .destination import Destination, ReportError, check_export
 
 Columns = Sequence[tuple[str, Any]]
+Tables = dict[str, Iterable[Columns]]
+Subject = Results | Result | Sweep | Forecast | Sequence[Forecast]
 
 
-def export(results: Results, folder: Destination) -> list[Path]:
-    """Write the summary, wealth, regret, weights, trades and price relatives, and return their paths.
+def several(results: Results | Result) -> Results:
+    return Results(results.simulator, (results,)) if isinstance(results, Result) else results
+
+
+def subject_of(given: Subject, caller: str) -> Results | Sweep | list[Forecast]:
+    """What `save` and `export` take, with a single result or forecast as a collection of one."""
+    if isinstance(given, Results | Result | Sweep):
+        return given if isinstance(given, Sweep) else several(given)
+    forecasts: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
+    if not forecasts or not all(isinstance(one, Forecast) for one in forecasts):
+        raise ReportError(f"{caller} takes what run, sweep or forecast returns, not {type(given).__name__}.")
+    return forecasts
+
+
+def export(results: Subject, folder: Destination) -> list[Path]:
+    """Write the figures of whatever `save` takes as CSV files, and return their paths.
 
     The folder is made if need be. No file of an earlier export is replaced until all are ready.
     """
-    files = check_export(folder)
-    if not isinstance(results, Results):
-        raise ReportError(f"export takes what run returns, not {type(results).__name__}.")
+    subject = subject_of(results, "export")
+    if isinstance(subject, list):
+        tables, names = _of_forecasts(subject), [str(name) for one in subject for name in one.experts]
+    else:
+        run = subject.results if isinstance(subject, Sweep) else subject
+        tables, names = _of_run(run), [*run.market.assets, *(result.name for result in run)]
+    if isinstance(subject, Sweep):
+        tables["trials"] = [_columns(subject.table.reset_index())]
+    files = check_export(folder, tables)
+    # Without the mark, Excel reads UTF-8 in the machine's own encoding.
+    mark = b"" if "".join(names).isascii() else codecs.BOM_UTF8
+    files["summary"].parent.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as drafts:
+        for name, file in files.items():
+            _write(tables[name], drafts.enter_context(atomic_write(file)), mark)
+    return list(files.values())
+
+
+def _of_forecasts(forecasts: Sequence[Forecast]) -> Tables:
+    def stacked(part: str) -> Iterator[Columns]:
+        tables = pd.concat([getattr(one, part) for one in forecasts], keys=names)
+        yield _columns(tables.rename_axis(["forecaster", "round"]).reset_index(allow_duplicates=True))
+
+    names = [one.name for one in forecasts]
+    summary = pd.DataFrame([one.to_dict() for one in forecasts]).drop(columns=["details", "open_predictions"])
+    return {"summary": [_columns(summary)], "losses": stacked("history"), "weights": stacked("weights")}
+
+
+def _of_run(results: Results) -> Tables:
     market = results.market
     closes = _closes(market)
     dates = "date" if market.dated else "round", closes[1:]
@@ -43,7 +85,7 @@ def export(results: Results, folder: Destination) -> list[Path]:
         traded = result.account.traded
         return [("traded", np.where(traded > NOISE, traded, 0)), ("cost", 1 - result.account.kept)]
 
-    tables: dict[str, Iterable[Columns]] = {
+    tables: Tables = {
         "summary": [_summary(results)],
         "weights": ([who(r), dates, *by_asset(r.weights.to_numpy())] for r in results),
         "trades": ([who(r), dates, executed, *paid(r), *by_asset(_trades(r))] for r in results),
@@ -51,13 +93,7 @@ def export(results: Results, folder: Destination) -> list[Path]:
     }
     for series in "wealth", "log_wealth", "regret":
         tables[series] = [[dates, *((r.name, getattr(r, series).to_numpy()) for r in results)]]
-    # Without the mark, Excel reads UTF-8 in the machine's own encoding.
-    mark = b"" if "".join([*market.assets, *(r.name for r in results)]).isascii() else codecs.BOM_UTF8
-    files["summary"].parent.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as drafts:
-        for name, file in files.items():
-            _write(tables[name], drafts.enter_context(atomic_write(file)), mark)
-    return list(files.values())
+    return tables
 
 
 def as_text(name: str) -> str:
@@ -78,9 +114,18 @@ def _summary(results: Results) -> Columns:
     summary, risk = results.summary(), risk_summary(results)
     summary = summary.join(risk[risk.columns.difference(summary.columns, sort=False)])
     summary["wealth_one_day_late"] = [one_day_late(result).final_wealth for result in results]
+    return _columns(summary.reset_index())
+
+
+def _columns(table: pd.DataFrame) -> Columns:
+    """A column that holds anything but numbers or dates is written as text."""
+
+    def text(cell: Any) -> str:
+        return as_text(" ".join(map(str, cell)) if isinstance(cell, tuple | list) else str(cell))
+
     return [
-        (str(name), [as_text(cell) if isinstance(cell, str) else cell for cell in column])
-        for name, column in summary.reset_index().items()
+        (str(name), cells if cells.dtype.kind in "biufM" else cells.astype(object).map(text, "ignore"))
+        for name, cells in table.convert_dtypes().items()
     ]
 
 

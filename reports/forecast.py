@@ -1,25 +1,23 @@
 """The report of forecasts: each one's loss beside its bound, and whom it trusted."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from ..strategies.forecasters import Forecast
-from .destination import Destination, check_destination
-from .errors import ReportError
+from .charts.axes import entitle, extent, padded, time_axis, value_axis
+from .charts.lines import Line, draw_lines, name_lines
+from .destination import Destination, ReportError
+from .exporting import subject_of
 from .formatting import MISSING, VERDICTS, number_text
-from .lines import Line, draw_lines, name_lines
-from .page import Page, bind
-from .scales import entitle, extent, padded, time_axis, value_axis
-from .style import INK, MUTED, Pen, house_style, pens
-from .table import Alarm, Table
-from .writing import write
+from .page import LOW, Alarm, Block, Charts, Heading, Page, PageTable, Paragraph
+from .rendering import write
+from .style import INK, MUTED, Pen, pens
 
 _EXPERTS_DRAWN = 5
-_LOSS_HEIGHT, _WEIGHT_HEIGHT = 1.4, 0.9
 _LOSS_PENS = {
     "forecaster": Pen(INK, "o"),
     "best expert": Pen(MUTED, dashes=(4, 2)),
@@ -30,27 +28,29 @@ _VERDICTS = VERDICTS | {False: Alarm(VERDICTS[False])}
 
 def save_forecast(forecasts: Forecast | Sequence[Forecast], path: Destination) -> None:
     """Write a report of one or several forecasts, as a PDF, PNG or SVG."""
-    path = check_destination(path)
-    listed = list(forecasts) if isinstance(forecasts, Sequence) else [forecasts]
-    if not listed or not all(isinstance(one, Forecast) for one in listed):
+    listed = subject_of(forecasts, "save_forecast")
+    if not isinstance(listed, list):
         raise ReportError("save_forecast takes what forecast returns, or a list of those.")
-    write(sheets(listed, picture=path.suffix.lower() != ".pdf"), path, _headline(listed))
+    write([forecast_page(listed)], path)
 
 
-def sheets(forecasts: Sequence[Forecast], picture: bool = False) -> list[Figure]:
+def forecast_page(forecasts: Sequence[Forecast]) -> Page:
     weights = [one.leading_weights(_EXPERTS_DRAWN) for one in forecasts]
     experts = list(dict.fromkeys(name for table in weights for name in table.columns))
     expert_pens = dict(zip(experts, pens([False] * len(experts)), strict=True))
-    with house_style():
-        page = Page(_headline(forecasts), _period(forecasts[0].history.index), whole=picture)
-        headings = "forecaster", "unit", "loss", "best expert", "its loss", "bound", "guarantee"
-        Table(headings, [_row(one) for one in forecasts], left=(0, 1, 3)).draw(page)
-        for one, table in zip(forecasts, weights, strict=True):
-            page.heading(one.name, keep=_LOSS_HEIGHT + _WEIGHT_HEIGHT + 2)
-            page.paragraph(f"{one.forecaster.promise} {one.note}")
-            _draw_losses(page.axes(_LOSS_HEIGHT), one)
-            _draw_weights(page.axes(_WEIGHT_HEIGHT), table, len(one.experts), expert_pens)
-        return bind([page], crop=picture)
+    headings = "forecaster", "unit", "loss", "best expert", "its loss", "bound", "guarantee"
+    blocks: list[Block] = [
+        Paragraph(_period(forecasts[0].history.index)),
+        PageTable(headings, [_row(one) for one in forecasts], left=(0, 1, 3)),
+    ]
+    for one, table in zip(forecasts, weights, strict=True):
+        blocks += [
+            Heading(one.name),
+            Paragraph(f"{one.forecaster.promise} {one.note}"),
+            Charts([partial(_draw_losses, one)], keep=True),
+            Charts([partial(_draw_weights, table, len(one.experts), expert_pens)], LOW),
+        ]
+    return Page(_headline(forecasts), blocks)
 
 
 def _headline(forecasts: Sequence[Forecast]) -> str:
@@ -78,7 +78,7 @@ def _row(one: Forecast) -> list[str]:
     return [one.name, one.unit, loss, expert, best, bound, _VERDICTS[one.held]]
 
 
-def _draw_losses(ax: Axes, one: Forecast) -> None:
+def _draw_losses(one: Forecast, ax: Axes) -> None:
     curves = one.history.to_numpy().T
     value_axis(ax, *padded(*extent(curves)))
     lines = [
@@ -89,7 +89,7 @@ def _draw_losses(ax: Axes, one: Forecast) -> None:
     _draw(ax, one.history.index, lines, f"Loss so far ({one.unit})")
 
 
-def _draw_weights(ax: Axes, weights: pd.DataFrame, experts: int, pen_of: dict[object, Pen]) -> None:
+def _draw_weights(weights: pd.DataFrame, experts: int, pen_of: dict[object, Pen], ax: Axes) -> None:
     value_axis(ax, *padded(*extent([weights.to_numpy()])), percent=True)
     lines = [Line(str(name), column.to_numpy(), pen_of[name]) for name, column in weights.items()]
     some = f": the heaviest {len(lines)} of {experts:,}" if experts > len(lines) else ""

@@ -1,12 +1,20 @@
-"""How figures are written, the same in the terminal and in reports."""
+"""How figures, dates and paths are written, the same in the terminal and in reports."""
 
 import math
+import os
+import re
+import tomllib
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ..backtest import Result
-from ..strategies import Guarantee
+if TYPE_CHECKING:
+    from ..backtest import Result
+    from ..strategies import Guarantee
 
 MISSING = "-"
 VERDICTS = {True: "held", False: "BROKEN", None: MISSING}
+_FOLDERS = re.compile(r"""(?<![^\s=:('"])(?:~\w*|[A-Za-z]:|\\)?[/\\](?:[^\s/\\,][^/\\,]*[/\\])+""")
 
 
 def wealth_text(log_wealth: float) -> str:
@@ -34,7 +42,7 @@ def percent_text(fraction: float) -> str:
     return number_text(100 * fraction, 1) + ("%" if math.isfinite(fraction) else "")
 
 
-def table_cells(result: Result) -> list[str]:
+def table_cells(result: "Result") -> list[str]:
     """CAGR, Sharpe ratio, deepest drawdown, turnover, break-even cost and regret."""
     return [
         percent_text(result.cagr),
@@ -46,14 +54,37 @@ def table_cells(result: Result) -> list[str]:
     ]
 
 
-def verdict_text(claim: Guarantee | None) -> str:
+def verdict_text(claim: "Guarantee | None") -> str:
     """A theorem that speaks of no round has not held, and one that falls silent has held only in part."""
     if claim is None or not claim.rounds_checked:
         return MISSING
     return "in part" if claim.held and claim.rounds_checked < len(claim.bound) else VERDICTS[claim.held]
 
 
-def guarantee_cells(claim: Guarantee) -> list[str]:
+def guarantee_cells(claim: "Guarantee") -> list[str]:
     """The last round's bound, regret and slack, and the least slack."""
     figures = claim.bound[-1], claim.regret[-1], claim.slack[-1], claim.slack.min()
     return [number_text(figure, 3 if claim.unit == "nats" else 1) for figure in figures]
+
+
+def without_folders(text: str) -> str:
+    """A report is sent to other people, so each absolute path is cut down to its last part."""
+    return _FOLDERS.sub("", text)
+
+
+def shown_path(path: str | Path) -> str:
+    """From the working folder if the file is inside it, so that a command still runs. Else its name."""
+    path, here, home = Path(os.path.normpath(Path(path).expanduser().absolute())), Path.cwd(), Path.home()
+    above_home = here in home.parents
+    return path.relative_to(here).as_posix() if path.is_relative_to(here) and not above_home else path.name
+
+
+def _version() -> str:
+    try:
+        return version("logwealth")
+    except PackageNotFoundError:  # A checkout that is on the path without being installed.
+        project = Path(__file__).parents[1] / "pyproject.toml"
+        return tomllib.loads(project.read_text(encoding="utf-8"))["project"]["version"]
+
+
+PRODUCT = f"logwealth {_version()}"

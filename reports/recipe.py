@@ -4,14 +4,15 @@ import contextlib
 import json
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from ..backtest import Results
 from ..common import when
 from ..data import DataError, Market, dataset
 from ..strategies import StrategyError, resolve
 from ..strategies.core import Rule
+from .formatting import without_folders
 from .page import MEASURE
-from .privacy import without_folders
 from .text import width
 
 _ROOM = MEASURE - 0.6
@@ -38,7 +39,7 @@ def python_lines(results: Results) -> list[str]:
         comparator = _string(against.name) if against.name in results.market.assets else ["..."]
     call = [
         "results = run(market, [",
-        *_listed([_rule(result.strategy) for result in results]),
+        *_listed([_rule(result.strategy) if result.strategy else ["..."] for result in results]),
         "], ",
         f"cost_bps={float(frictions.cost_bps)!r}, ",
         f'rebalance="{frictions.rebalance}", ',
@@ -50,9 +51,15 @@ def python_lines(results: Results) -> list[str]:
     imports = ["from logwealth.backtest import run"]
     if loader in ("dataset", "download"):
         imports.append(f"from logwealth.data import {loader}")
-    if any(token.endswith("mixture([") for token in call):
-        imports.append("from logwealth.strategies import mixture")
+    rules = [r.strategy for r in results if r.strategy] + [against] * isinstance(against, Rule)
+    if functions := {made.function for rule in _walk(rules) if (made := rule.construction)}:
+        imports.append(f"from logwealth.strategies import {', '.join(sorted(functions))}")
     return [*imports, *_packed(["market = ", *market]), *_packed(call)]
+
+
+def _walk(rules: Iterable[Any]) -> Iterator[Rule]:
+    for rule in rules:
+        yield from (rule, *_walk(rule.children))
 
 
 def _market(market: Market) -> list[str]:

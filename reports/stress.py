@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..backtest import Result, Results, log_wealth_under
 from .formatting import wealth_text
-from .words import contenders, name_of
+from .labels import contenders, name_of
 
 _COST_BPS = 50.0
 _HIGHEST_BPS = 9_999.0

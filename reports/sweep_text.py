@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from ..backtest import Sweep
+from ..common import option
 from ..strategies.maths import shortfall
 from .formatting import MISSING, number_text, percent_text, wealth_text
 
@@ -38,7 +39,7 @@ def earned_notes(sweep: Sweep) -> list[str]:
     assert claim is not None
     behind = shortfall(sweep.best.log_wealth.to_numpy(), sweep.mixture.log_wealth.to_numpy())[-1]
     side = "ahead of" if behind < 0 else "behind"
-    walk = "the market ends before the first choice. Try a shorter --refit."
+    walk = f"the market ends before the first choice. Try a shorter {option('refit')}."
     if len(chosen):
         changes = int((chosen[1:] != chosen[:-1]).sum())
         walk = f"{sweep.walk}. Changes: {changes:,}. Latest choice: {sweep.label(chosen[-1])}"

@@ -1,1 +1,7 @@
 """One function a chart. Each draws on the Axes that it is given, or on a new one, and returns it."""
+
+from .allocation import *  # noqa: F403
+from .growth import *  # noqa: F403
+from .guarantee import *  # noqa: F403
+from .risk import *  # noqa: F403
+from .trading import *  # noqa: F403

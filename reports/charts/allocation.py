@@ -11,17 +11,14 @@ from ...backtest import NOISE, Result, Results
 from ...common import count
 from ...data import Market
 from ...strategies.maths import Matrix, Vector
-from ..errors import ReportError
-from ..formatting import percent_text
-from ..lines import LABEL_HEIGHT, spread
-from ..names import shorten
-from ..page import NAMES
-from ..privacy import without_folders
-from ..scales import entitle, size_of, time_axis, value_axis
+from ..destination import ReportError
+from ..formatting import percent_text, without_folders
+from ..labels import date_of, name_of
+from ..page import LABEL_HEIGHT, NAMES
 from ..style import BODY, INK, MUTED, SMALL, Pen
-from ..text import LITERAL, POINT, width
-from ..words import date_of, name_of
-from .canvas import canvas, entitle_one, one
+from ..text import LITERAL, POINT, shorten, width
+from .axes import canvas, entitle, entitle_one, one, size_of, time_axis, value_axis
+from .lines import spread
 
 _LIGHTNESS = 0.38, 0.7, 0.26, 0.8, 0.45, 0.64, 0.2, 0.75
 """Dark and light by turns, so that neighbours differ without colour."""

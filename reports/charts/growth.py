@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 from ...backtest import Result, Results
 from ...common import some
 from ...strategies.maths import Vector
+from ..exporting import several
 from ..formatting import number_text
-from ..lines import Line, draw_lines, name_lines
+from ..labels import against_of, date_of, label_of, name_of, pens_of
 from ..page import NAMES
-from ..scales import entitle, extent, padded, time_axis, value_axis, wealth_axis
 from ..style import MUTED, REFERENCE, Pen
-from ..words import against_of, date_of, label_of, name_of, pens_of
-from .canvas import canvas, from_start, ring, several
+from .axes import canvas, entitle, extent, from_start, padded, ring, time_axis, value_axis, wealth_axis
+from .lines import Line, draw_lines, name_lines
 
 
 def covered(results: Results) -> list[Result]:

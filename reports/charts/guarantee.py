@@ -1,17 +1,25 @@
-"""A strategy's regret beside its own bound."""
+"""A strategy's regret beside its own bound, and the best switching sequence."""
+
+from collections import defaultdict
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from ...backtest import Result, Results
-from ..errors import ReportError
-from ..formatting import number_text
-from ..lines import Line, draw_lines, name_lines, thin
-from ..scales import extent, padded, time_axis, value_axis
-from ..style import INK, Pen
-from .canvas import canvas, entitle_one, one, ring
+from ...common import count
+from ...strategies import Record, best_switching
+from ...strategies.core import Rule
+from ..destination import ReportError
+from ..exporting import several
+from ..formatting import number_text, wealth_text
+from ..page import NAMES
+from ..style import BODY, FAINT, INK, MUTED, Pen
+from ..text import LITERAL, shorten
+from .axes import canvas, entitle, entitle_one, extent, one, padded, ring, time_axis, value_axis
+from .lines import Line, draw_lines, name_lines, thin
 
 BESIDE = 0.7
+_ROWS = 10
 
 
 def plot_guarantee(result: Result, ax: Axes | None = None, among: Results | None = None) -> Axes:
@@ -38,4 +46,46 @@ def plot_guarantee(result: Result, ax: Axes | None = None, among: Results | None
     verdict = least if claim.held else f"○ BROKEN by {-slack:.3g}"
     gaps = "; unbounded in gaps" * bool(np.isnan(bound).any() and slack < np.inf)
     entitle_one(ax, result, among, BESIDE + 0.3, f"To {claim.against} ({claim.unit}); {verdict}{gaps}")
+    return ax
+
+
+def best_sequence(results: Results) -> Record:
+    """That of the run's own `best-switching`, as a strategy or as the comparator, or else the default's."""
+    rules = [*(result.strategy for result in results), results.simulator.against, best_switching]
+    rule = next(r for r in rules if isinstance(r, Rule) and r.definition is best_switching.definition)
+    return rule.play(results.simulator.arena)
+
+
+def rows_of(record: Record) -> dict[str, list[tuple[int, int]]]:
+    """The closes between which each asset is held. Those held least share the last row."""
+    stays = defaultdict(list)
+    for stay in record.details["sequence"]:
+        stays[stay["asset"]].append((stay["start"] - 1, stay["end"]))
+    if len(stays) > _ROWS:
+        by_time = sorted(stays, key=lambda asset: sum(start - end for start, end in stays[asset]))
+        rest = by_time[_ROWS - 1 :]
+        stays[f"{len(rest):,} others"] = [stay for asset in rest for stay in stays.pop(asset)]
+    return stays
+
+
+def plot_switching(results: Results | Result, ax: Axes | None = None) -> Axes:
+    """Which stock the best switching sequence held, and when."""
+    results, ax = several(results), canvas(ax)
+    record = best_sequence(results)
+    rows, x = rows_of(record), time_axis(ax, results.market.closes)
+    for row, (asset, stays) in enumerate(rows.items()):
+        bars = [(x[start], x[end] - x[start]) for start, end in stays]
+        ax.broken_barh(bars, (row - 0.3, 0.6), color=MUTED, linewidth=0.3, zorder=2)
+        place = {"xy": (1, row), "xycoords": ax.get_yaxis_transform(), "textcoords": "offset points"}
+        ax.annotate(
+            shorten(asset, list(rows), NAMES - 0.1), xytext=(6, 0), va="center", size=BODY, **place, **LITERAL
+        )
+    ax.hlines(range(len(rows)), x[0], x[-1], color=FAINT, linewidth=0.5, zorder=1)
+    ax.set(ylim=(len(rows) - 0.4, -0.6), yticks=[])
+    ax.spines["left"].set_visible(False)
+    switches = len(record.details["sequence"]) - 1
+    moves = f"{switches:,} switch{'es' * (switches != 1)}"
+    note = f"With {moves} among {count(record.assets, 'asset')}, wealth reaches "
+    note += f"{wealth_text(record.log_wealth[-1])} on paper. Nobody could have played it."
+    entitle(ax, "The best switching sequence (hindsight)", NAMES, [note])
     return ax

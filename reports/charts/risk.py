@@ -7,11 +7,10 @@ from matplotlib.ticker import MaxNLocator
 
 from ...backtest import NOISE, Result, Results, yearly_returns
 from ..formatting import percent_text
-from ..lines import thin
-from ..scales import extent, padded, size_of, time_axis, value_axis
+from ..labels import date_of, name_of
 from ..style import MUTED
-from ..words import date_of, name_of
-from .canvas import canvas, entitle_one, from_start, one, ring
+from .axes import canvas, entitle_one, extent, from_start, one, padded, ring, size_of, time_axis, value_axis
+from .lines import thin
 
 
 def plot_drawdown(result: Result, ax: Axes | None = None, among: Results | None = None) -> Axes:

@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 from ...backtest import Result, Results, cost_curve, held_log_wealth, log_wealth_under
 from ...strategies import buy_and_hold
 from ...strategies.maths import Vector
-from ..lines import Line, draw_lines, name_lines
+from ..exporting import several
+from ..labels import contenders, label_of, pens_of
 from ..page import NAMES
-from ..scales import entitle, extent, grid, padded, time_axis, value_axis, wealth_axis
 from ..stress import stress_cost
 from ..style import REFERENCE, Pen
-from ..words import contenders, label_of, pens_of
-from .canvas import canvas, ring, several
+from .axes import canvas, entitle, extent, grid, padded, ring, time_axis, value_axis, wealth_axis
+from .lines import Line, draw_lines, name_lines
 
 _LONGEST_WAIT = 5
 _SPANS = 32

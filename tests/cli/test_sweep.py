@@ -10,8 +10,7 @@ from pypdf import PdfReader
 from logwealth.backtest import sweep
 from logwealth.data import Market, dataset
 from logwealth.reports.formatting import wealth_text
-from logwealth.reports.sweep import save_sweep
-from logwealth.reports.sweep_grids import grids_of
+from logwealth.reports.sweep import grids_of, save_sweep
 from logwealth.reports.sweep_text import luck_rows
 from logwealth.strategies import strategy
 

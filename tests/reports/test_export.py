@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 from markets import random_market, random_prices
 
-from logwealth.backtest import run
+from logwealth.backtest import run, sweep
 from logwealth.reports import export, exporting
 from logwealth.strategies import uniform_crp
+from logwealth.strategies.forecasters import forecast
 
 
 def tables(results, folder):
@@ -67,3 +68,16 @@ def test_an_earlier_export_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch
     with pytest.raises(OSError, match="No space"):
         export(run(random_market(7)), tmp_path)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+def test_export_takes_whatever_save_takes(tmp_path):
+    result = run(random_market(9))[1]
+    assert list(tables(result, tmp_path / "one")["summary"]["name"]) == [result.name]
+    swept = sweep(random_market(600), "expert-weighted", {"eta": [0.5, 2]})
+    trials = tables(swept, tmp_path / "sweep")["trials"]
+    assert list(trials["log_wealth"]) == pytest.approx(list(swept.table["log_wealth"]))
+    made = forecast([[1, 0], [1, 1], [0, 1]], [1, 1, 0], "halving")
+    for given in made, [made]:
+        files = tables(given, tmp_path / "forecast")
+        assert list(files["losses"]["loss"]) == list(made.history["loss"])
+        assert np.array_equal(files["weights"].iloc[:, 2:], made.weights)

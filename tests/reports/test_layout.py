@@ -7,12 +7,12 @@ import pytest
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.text import Text
 
-from logwealth.reports.lines import spread, thin
-from logwealth.reports.names import shorten
+from logwealth.reports import saving
+from logwealth.reports.charts.lines import spread, thin
 from logwealth.reports.page import MARGIN
-from logwealth.reports.saving import sheets
+from logwealth.reports.rendering import sheets
 from logwealth.reports.style import house_style, pens
-from logwealth.reports.text import width, wrap
+from logwealth.reports.text import shorten, width, wrap
 
 
 def texts_of(sheet):
@@ -41,7 +41,7 @@ def overlap(one, other):
 
 def test_no_text_is_clipped_or_covers_other_text_or_a_chart(each_case):
     with house_style():
-        for sheet in sheets(each_case):
+        for sheet in sheets(saving.pages_of(each_case)):
             texts, (across, down) = texts_of(sheet), sheet.get_size_inches()
             for text, (left, bottom, right, top), _ in texts:
                 assert left > MARGIN - 0.1 and right < across - MARGIN + 0.1, text

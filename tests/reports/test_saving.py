@@ -20,12 +20,11 @@ from pypdf import PdfReader
 
 from logwealth.backtest import run, sweep
 from logwealth.data import Market
-from logwealth.reports import ReportError, save
-from logwealth.reports.formatting import verdict_text
-from logwealth.reports.pages.finding import headline
-from logwealth.reports.privacy import without_folders
+from logwealth.reports import ReportError, save, saving
+from logwealth.reports.formatting import verdict_text, without_folders
+from logwealth.reports.pages import headline
 from logwealth.reports.recipe import python_lines, shell_lines
-from logwealth.reports.saving import sheets
+from logwealth.reports.rendering import sheets
 from logwealth.reports.stress import fate, fragile
 from logwealth.strategies import best_stock, crp, mixture, strategy
 from logwealth.strategies.forecasters import forecast
@@ -240,7 +239,7 @@ def test_a_guarantee_is_not_said_to_hold_where_its_theorem_is_silent(bankrupt, v
     relatives[bankrupt, 1] = 0
     results = run(Market.from_relatives(relatives), "expert-weighted:eta=2")
     assert verdict_text(results[0].guarantee) == verdict
-    for figure in sheets(results)[:2]:
+    for figure in sheets(saving.pages_of(results))[:2]:
         texts = [text.get_text() for text in figure.findobj(Text)]
         assert "not cover every round" in " ".join(" ".join(texts).split())
         assert "held" not in texts

@@ -6,13 +6,10 @@ from collections.abc import Iterable, Sequence
 from ..backtest import Result, Results
 from ..common import count, when
 from ..data import Market
-from .formatting import verdict_text
-from .names import shorten
-from .privacy import without_folders
-from .product import PRODUCT
+from .formatting import PRODUCT, verdict_text, without_folders
+from .page import Alarm
 from .style import BODY, SMALL, Pen, pens
-from .table import Alarm
-from .text import elide
+from .text import elide, shorten
 
 _FOOTER_NOTES = 4
 

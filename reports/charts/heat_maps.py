@@ -1,7 +1,8 @@
 """Grids of wealth, coloured on one logarithmic scale."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,12 +13,12 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.patches import Rectangle
 from matplotlib.patheffects import withStroke
 
-from ..strategies.maths import Mask, Matrix
-from .formatting import wealth_text
-from .page import MEASURE, Page
-from .scales import entitle, size_of
-from .style import BODY, INK, SMALL
-from .text import LITERAL, POINT, elide, width
+from ...strategies.maths import Mask, Matrix
+from ..formatting import wealth_text
+from ..page import MEASURE, Charts, Margins
+from ..style import BODY, INK, SMALL
+from ..text import LITERAL, POINT, elide, width
+from .axes import entitle, size_of
 
 _LINE = 1.2 * BODY * POINT
 _LONGEST_LABEL = 2.2
@@ -35,10 +36,10 @@ class Grid(NamedTuple):
     column_name: str
 
 
-def draw_heat_maps(page: Page, groups: Sequence[Sequence[Grid]], held: float) -> None:
+def heat_maps(groups: Sequence[Sequence[Grid]], held: float) -> Iterator[Charts]:
     """Blue is ahead of `held`, buy-and-hold's log-wealth, and red is behind."""
     shades = _shades(np.concatenate([grid.log_wealth.ravel() for group in groups for grid in group]), held)
-    _draw_key(page, shades, held)
+    yield Charts([partial(_draw_key, shades, held)], (0.1, 0.1), Margins(1.5, 1.5, 0.18, 0.15))
     for group in groups:
         left = min(max(width(label) for grid in group for label in grid.rows), _LONGEST_LABEL) + 0.35
         rows, columns = np.max([grid.log_wealth.shape for grid in group], axis=0)
@@ -47,12 +48,10 @@ def draw_heat_maps(page: Page, groups: Sequence[Sequence[Grid]], held: float) ->
         longest = min(max(width(label) for grid in group for label in grid.columns), _LONGEST_LABEL)
         upright = longest > max(room / columns - 0.05, 0 if not group[0].column_name else 0.5)
         height = min(0.22 * rows, 3.2 if group[0].row_name else 5.0)
+        margins = Margins(left, 0.2, below=0.3 + (longest if upright else 0.1))
         for start in range(0, len(group), across):
-            axes = page.row(across, height, left, below=0.3 + (longest if upright else 0.1))
-            for ax, grid in zip(axes, group[start:], strict=False):
-                _draw(ax, grid, shades, upright)
-            for ax in axes[len(group) - start :]:
-                ax.set_visible(False)
+            draw = [partial(_draw, grid, shades, upright) for grid in group[start : start + across]]
+            yield Charts(draw, (height, height), margins, across=across)
 
 
 def _shades(values: np.ndarray, held: float) -> ScalarMappable:
@@ -69,9 +68,7 @@ def _shades(values: np.ndarray, held: float) -> ScalarMappable:
     return ScalarMappable(Normalize(low, high), ListedColormap(colormaps["RdBu"](np.linspace(*span, 256))))
 
 
-def _draw_key(page: Page, shades: ScalarMappable, held: float) -> None:
-    page.y -= 0.12
-    ax = page.axes(0.1, left=1.5, right=1.5, below=0.15)
+def _draw_key(shades: ScalarMappable, held: float, ax: Axes) -> None:
     low, high = shades.get_clim()
     ax.imshow(shades.to_rgba(np.linspace(low, high, 256)[None]), extent=(low, high, 0, 1), aspect="auto")
     ticks = np.linspace(low, high, 5)
@@ -86,7 +83,7 @@ def _draw_key(page: Page, shades: ScalarMappable, held: float) -> None:
     ax.text(min(max(held, low), high), 1.3, name, size=SMALL, ha="center", va="bottom")
 
 
-def _draw(ax: Axes, grid: Grid, shades: ScalarMappable, upright: bool) -> None:
+def _draw(grid: Grid, shades: ScalarMappable, upright: bool, ax: Axes) -> None:
     rows, columns = grid.log_wealth.shape
     colours = shades.to_rgba(np.ma.masked_invalid(np.clip(grid.log_wealth, *shades.get_clim())))
     ax.imshow(colours, aspect="auto", interpolation="none")

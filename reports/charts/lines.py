@@ -6,17 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..strategies.maths import Vector
-from .names import shorten
-from .page import NAMES
-from .scales import size_of
-from .style import BODY, INK, MUTED, Pen
-from .text import LITERAL, POINT
+from ...strategies.maths import Vector
+from ..page import LABEL_HEIGHT, NAMES
+from ..style import BODY, INK, MUTED, Pen
+from ..text import LITERAL, shorten
+from .axes import size_of
 
 _SPANS = 500
 _LEADER, _KEY = 0.2, 0.08
-LABEL_HEIGHT = 1.25 * BODY * POINT
-"""Inches of chart that each name at its edge needs."""
 
 
 class Line(NamedTuple):
