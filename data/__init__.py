@@ -2,10 +2,9 @@
 
 from .datasets import dataset
 from .errors import DataError
-from .files.holdings import read_holdings
+from .files.portfolios import read_holdings, read_weight_table
 from .files.reading import read, read_table
 from .files.snapshot import check_snapshot_path, write
-from .files.weights import read_weight_table
 from .frames import positions
 from .market import Market
 from .periods import DAY, Bound, instant

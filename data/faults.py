@@ -5,18 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..common import printable, some, when
+from ..common import option, printable, some, when
 from .errors import DataError
 from .listings import Listings, cells, first_true, last_true
 
 IMPLAUSIBLE_RISE = 20.0
 UNIT_SWITCH = 0.007, 0.014
 """A fall to 1/100, give or take that day's true move."""
-
-TRUST = (
-    "Correct the price, leave the asset out, or accept it with --trust-prices. "
-    "For Yahoo's prices, --repair may mend it."
-)
 
 
 class Inspection:
@@ -65,10 +60,14 @@ class Inspection:
         limit = IMPLAUSIBLE_RISE * (1 - 1e-12)
         if highest < limit and lowest > UNIT_SWITCH[1]:
             return
+        mend = (
+            f"Correct the price, leave the asset out, or accept it with {option('trust_prices', True)}. "
+            f"For Yahoo's prices, {option('repair', True)} may mend it."
+        )
         rises = relatives >= limit
         falls = (relatives >= UNIT_SWITCH[0]) & (relatives <= UNIT_SWITCH[1])
         falls &= np.arange(len(relatives))[:, None] < last_true(relatives > 0)
         if first_true(falls).min() < first_true(rises).min():
             fault = "the price falls to {value:.2g} of the last and trades on, as if pence became pounds"
-            self.refuse(falls, relatives, fault, TRUST)
-        self.refuse(rises, relatives, "the price rises {value:.4g} times at once", TRUST)
+            self.refuse(falls, relatives, fault, mend)
+        self.refuse(rises, relatives, "the price rises {value:.4g} times at once", mend)

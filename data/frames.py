@@ -11,7 +11,7 @@ from .errors import DataError
 from .faults import Inspection
 from .files.cells import Text
 from .files.dates import from_numbers, from_text
-from .files.words import DATE, key
+from .files.fields import DATE, key
 from .listings import Listings, blocks, fill, first_true, listings_of, relatives_of
 from .periods import with_first_close
 

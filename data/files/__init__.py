@@ -1,1 +1,1 @@
-"""Users' own files: from bytes to a sheet, to a table, to one column for each asset."""
+"""Users' own files: from bytes to a sheet, to a parsed sheet, to one column for each asset."""

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...common import option
 from ..errors import DataError
-from .words import MISSING
+from .fields import MISSING
 
 SPACES = " \t\r\n\u00a0\u202f\u2009"
 CURRENCY = "[A-Z]{0,2}[$€£¥₹₩₽₺₪]"
@@ -126,5 +127,5 @@ def refuse_ambiguous(text: Text, lines: np.ndarray, marks: str) -> None:
         row = text.first_row(unclear)
         raise DataError(
             f"line {lines[row]}: the mark in {text.at(row)!r} may separate decimals or thousands. "
-            "Name the decimal mark with --decimal point or --decimal comma."
+            f"Name the decimal mark with {option('decimal', 'point')} or {option('decimal', 'comma')}."
         )

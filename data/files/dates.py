@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...common import option
 from ..errors import DataError
 from ..periods import DAY
 from .cells import WEEKDAY, Text
@@ -101,7 +102,7 @@ def _by_pattern(values: Any, pattern: str) -> pd.DatetimeIndex:
         )
     except (ValueError, re.error):
         raise DataError(
-            f"--date-format {pattern!r} does not fit. Give dmy, mdy, ymd, or a pattern such as %d%m%Y."
+            f"{option('date_format', pattern)} does not fit. Give dmy, mdy, ymd, or a pattern such as %d%m%Y."
         ) from None
     if "%y" in pattern:
         century = pd.DateOffset(years=100)
@@ -132,7 +133,7 @@ def _only_reading(text: Text, readings: dict[str, pd.DatetimeIndex], lines: np.n
         row = text.first_row(readings[pattern].isna())
         raise DataError(
             f"line {lines[row]}: {text.at(row)!r} is not a date of the form {pattern}. One format must "
-            "hold for the whole column: correct the date, or name the format with --date-format."
+            f"hold for the whole column: correct the date, or name the format with {option('date_format')}."
         )
     # 15/01/24, 16/01/24 are days in a row, not the 24th of January in different years.
     if len(whole) > 1:
@@ -144,7 +145,7 @@ def _only_reading(text: Text, readings: dict[str, pd.DatetimeIndex], lines: np.n
             raise DataError(
                 f"line {lines[row]}: {text.at(row)!r} may be {whole[0][value]:%d %B %Y} or "
                 f"{other[value]:%d %B %Y}. Say whether the day or the month is first, with "
-                "--date-format dmy, mdy or ymd."
+                f"{option('date_format', 'dmy')}, mdy or ymd."
             )
     return Dates(text.codes, whole[0])
 

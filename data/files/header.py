@@ -6,9 +6,9 @@ import numpy as np
 
 from ...common import printable
 from ..errors import DataError
-from . import words
+from . import fields
 from .cells import Text, proven_mark
-from .words import key
+from .fields import key
 
 HEAD_ROWS = 100
 HEAD_COLUMNS = 40
@@ -33,7 +33,7 @@ def find_header(rows: list[list[str]]) -> Header:
     if not kinds.any():
         raise DataError("the file is empty.")
     if not (kinds >= NUMBER).any():  # A table of nothing but answers, such as experts' advice.
-        kinds[cells.values.str.lower().isin(words.ANSWERS).to_numpy()[cells.codes].reshape(kinds.shape)] = (
+        kinds[cells.values.str.lower().isin(fields.ANSWERS).to_numpy()[cells.codes].reshape(kinds.shape)] = (
             NUMBER
         )
     start = _first_data_row(kinds)
@@ -93,8 +93,8 @@ def _numbers_the_columns(row: list[str]) -> bool:
 
 def _header_score(row: list[str]) -> tuple[int, bool]:
     """Titles, group names and units have fewer distinct cells than the header, and no `Date`."""
-    names = {cell.strip() for cell in row if cell.strip().lower() not in words.MISSING}
-    return len(names | {""} if not row[0].strip() else names), any(key(n) in words.DATE for n in names)
+    names = {cell.strip() for cell in row if cell.strip().lower() not in fields.MISSING}
+    return len(names | {""} if not row[0].strip() else names), any(key(n) in fields.DATE for n in names)
 
 
 def two_levels(rows: list[list[str]]) -> tuple[list[str], list[str]] | None:
@@ -104,18 +104,20 @@ def two_levels(rows: list[list[str]]) -> tuple[list[str], list[str]] | None:
     margin = min(next((column for column, cell in enumerate(row) if cell), width) for row in rows)
     if margin and (pair := two_levels([row[margin:] for row in rows])) and pair[0][0]:
         return [""] * margin + pair[0], [""] * margin + pair[1]
-    label = next((cell for row in reversed(rows) for cell in row[:1] if key(cell) in words.DATE), "")
+    label = next((cell for row in reversed(rows) for cell in row[:1] if key(cell) in fields.DATE), "")
     levels = [row for row in rows if width > 1 and row[1]][-2:]
     if len(levels) < 2:
         return None
     for column in range(2, width):
         if levels[1][column]:
             levels[0][column] = levels[0][column] or levels[0][column - 1]
-    for fields, tickers in levels, levels[::-1]:
-        keys = [key(field) for field, ticker in zip(fields[1:], tickers[1:], strict=True) if field and ticker]
-        assets = {ticker for ticker in tickers[1:] if ticker.lower() not in words.MISSING}
-        pairs = {pair for pair in zip(fields[1:], tickers[1:], strict=True) if all(pair)}
-        grid = len(set(keys)) < len(keys) or key(tickers[0]) in words.TICKER
-        if assets and grid and len(pairs) == len(keys) and words.PRICES & set(keys):
-            return [label, *fields[1:]], ["", *tickers[1:]]
+    for headings, tickers in levels, levels[::-1]:
+        keys = [
+            key(field) for field, ticker in zip(headings[1:], tickers[1:], strict=True) if field and ticker
+        ]
+        assets = {ticker for ticker in tickers[1:] if ticker.lower() not in fields.MISSING}
+        pairs = {pair for pair in zip(headings[1:], tickers[1:], strict=True) if all(pair)}
+        grid = len(set(keys)) < len(keys) or key(tickers[0]) in fields.TICKER
+        if assets and grid and len(pairs) == len(keys) and fields.PRICES & set(keys):
+            return [label, *headings[1:]], ["", *tickers[1:]]
     return None

@@ -10,19 +10,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...common import printable, some, when
+from ...common import option, printable, some, when
 from ..errors import DataError, unknown
 from ..frames import check_size, positions, split_names
 from ..market import Market
 from ..notes import left_out
 from ..periods import Bound, window
-from . import sheets, words
+from . import fields, sheets
 from .cells import Text
-from .layouts import Arranged, Choices, arrange
-from .long import one_row_a_date
+from .fields import key
+from .layouts import Arranged, Choices, arrange, one_row_a_date
 from .lookalikes import ENOUGH_ROWS, resembles_growth
-from .table import Table
-from .words import key
+from .table import ParsedSheet
 
 Source = str | os.PathLike[str]
 KINDS = "prices", "relatives", "returns", "percent"
@@ -86,7 +85,7 @@ def read_table(
     with _opened(Path(path).expanduser(), sheet, date_format, decimal) as table:
         columns = []
         for column, cells in table.columns.items():
-            names_assets = key(table.names[column]) in words.ASSET
+            names_assets = key(table.names[column]) in fields.ASSET
             if isinstance(cells, Text) and (names_assets or not table.is_numeric(column)):
                 text = cells.values.take(cells.codes).reset_index(drop=True)
                 columns.append(text.where(text != ""))
@@ -101,7 +100,7 @@ def read_table(
 @contextmanager
 def _opened(
     source: Path | pd.DataFrame, sheet: str | None, date_format: str | None, decimal: str | None
-) -> Iterator[Table]:
+) -> Iterator[ParsedSheet]:
     """The table in a file. Any complaint made while it is open begins with the file's name."""
     if decimal is not None and decimal not in MARKS:
         raise unknown("decimal mark", decimal, ["point", "comma"])
@@ -111,7 +110,7 @@ def _opened(
         raise DataError(f"There is no file {name}. Check the path.")
     try:
         loaded = sheets.load(source, sheet, mark) if isinstance(source, Path) else sheets.from_frame(source)
-        yield Table(loaded, date_format, mark)
+        yield ParsedSheet(loaded, date_format, mark)
     except DataError as error:
         raise DataError(f"{name}: {error}") from None
 
@@ -134,20 +133,21 @@ def _files(source: Source | Sequence[Source]) -> list[Path]:
     return files
 
 
-def _in_units(table: Table, arranged: Arranged, kind: str | None) -> pd.DataFrame:
+def _in_units(table: ParsedSheet, arranged: Arranged, kind: str | None) -> pd.DataFrame:
     """Prices as they are, and every other kind as relatives."""
     frame, field = arranged.values, key(arranged.field)
     shown_as_percent = np.array([column in table.percent for column in arranged.columns])
     # A column that calls itself a price is believed where it is too short to judge.
-    if kind is None and (field not in words.PRICES or len(frame) >= ENOUGH_ROWS):
-        seems = "returns" if field in words.RETURN or shown_as_percent.any() else None
+    if kind is None and (field not in fields.PRICES or len(frame) >= ENOUGH_ROWS):
+        seems = "returns" if field in fields.RETURN or shown_as_percent.any() else None
         if seems := resembles_growth(frame.sort_index().to_numpy()) or seems:
             raise DataError(
-                f"the values look like {seems}, not prices. Say what they are: --kind relatives (1.01 for a "
-                "gain of 1%), --kind returns (0.01), --kind percent (1) or --kind prices."
+                f"the values look like {seems}, not prices. Say what they are: {option('kind', 'relatives')} "
+                f"(1.01 for a gain of 1%), {option('kind', 'returns')} (0.01), "
+                f"{option('kind', 'percent')} (1) or {option('kind', 'prices')}."
             )
     if kind in (None, "prices"):
-        if field in words.CLOSE:
+        if field in fields.CLOSE:
             table.notes.append(
                 f"Read {arranged.field}, which counts dividends only if it was adjusted for them."
             )
@@ -203,5 +203,5 @@ def _refuse_revivals(relatives: pd.DataFrame, dated: bool) -> None:
         if ((values[ruin:, asset] > 0) & (values[ruin:, asset] != 1)).any():
             raise DataError(
                 f"{relatives.columns[asset]} on {when(relatives.index[ruin] if dated else ruin + 1)}: all is "
-                "lost, yet it moves again later. Leave a missing value empty instead, and check --kind."
+                f"lost, yet it moves again later. Leave a missing value empty, and check {option('kind')}."
             )

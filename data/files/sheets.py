@@ -16,10 +16,10 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from ...common import printable, some
+from ...common import option, printable, some
 from ..errors import DataError, unknown
 from ..frames import check_size
-from . import words
+from . import fields
 from .cells import Column, Text
 from .header import HEAD_ROWS, Header, find_header, two_levels
 
@@ -110,7 +110,7 @@ def _regular_columns(
     text = {
         f"f{column}": pa.dictionary(pa.int32(), pa.string())
         for column, cell in enumerate(first_row)
-        if re.search(r"\d[-:/]\d", cell) or words.key(names[column]) in words.ASSET
+        if re.search(r"\d[-:/]\d", cell) or fields.key(names[column]) in fields.ASSET
     }
     table = arrow_csv.read_csv(
         source,
@@ -122,7 +122,7 @@ def _regular_columns(
         arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
         arrow_csv.ConvertOptions(
             column_types=text,
-            null_values=[*words.MISSING, "NA", "NaN", "NULL", "N/A", "#N/A"],
+            null_values=[*fields.MISSING, "NA", "NaN", "NULL", "N/A", "#N/A"],
             decimal_point=header.decimal or ".",
         ),
     )
@@ -151,7 +151,7 @@ def _workbook(path: Path, name: str | None) -> Sheet:
         tables = [book[name]] if name else [page for page in pages if _holds_numbers(page)] or pages[:1]
         if len(tables) > 1:
             titles = some([page.title for page in tables], 12)
-            raise DataError(f"several sheets hold numbers ({titles}). Choose one with --sheet.")
+            raise DataError(f"several sheets hold numbers ({titles}). Choose one with {option('sheet')}.")
         rows, percent = [], set()
         for row in tables[0].iter_rows():
             rows.append([cell.value for cell in row])

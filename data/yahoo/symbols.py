@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...common import option, printable, some
 from ..errors import DataError
-from ..files import words
+from ..files import fields
 
 Tickers = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 SYMBOL = re.compile(r"(?![-\d.]+$)[A-Z0-9^][A-Z0-9.\-=^&_]{0,31}")
@@ -47,8 +47,8 @@ def _listed_in(path: Path) -> list[str]:
     except UnicodeDecodeError:
         raise prices from None
     rows = [row for row in csv.reader(re.sub("[\t;]", ",", line) for line in lines) if any(row)]
-    header = [words.key(cell) for cell in rows[0]] if rows else []
-    if words.DATE & set(header[:2]):
+    header = [fields.key(cell) for cell in rows[0]] if rows else []
+    if fields.DATE & set(header[:2]):
         raise prices
     column = next((column for column, name in enumerate(header) if name in ("ticker", "symbol")), None)
     cells = lines if column is None else [cell for row in rows[1:] for cell in row[column : column + 1]]

@@ -5,6 +5,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from logwealth.common import options_as_flags
 from logwealth.data import DataError, Market, frames, read, read_table
 
 DATES = pd.bdate_range("2024-01-08", periods=30, name="Date")
@@ -13,6 +14,12 @@ PRICES = pd.DataFrame((np.exp(STEPS.cumsum(0)) * [1234, 20]).round(2), DATES, ["
 CLEAN = Market.from_prices(PRICES)
 LONG = PRICES.reset_index().melt("Date", var_name="Ticker", value_name="Price")
 RETURNS = PRICES.pct_change().iloc[1:]
+
+
+@pytest.fixture(autouse=True)
+def flags():
+    with options_as_flags():
+        yield
 
 
 @pytest.fixture
@@ -413,5 +420,5 @@ def test_assets_may_be_misspelt_or_stand_in_one_of_two_files(tmp_path):
     for name in "Apple", "KO":
         (tmp_path / f"{name}.csv").write_text(f"Date,{name}\n2024-01-02,$10\n2024-01-03,$11\n")
     assert read(tmp_path, assets="KO").assets == ("KO",)
-    with pytest.raises(DataError, match="Did you mean 'Apple'"):
+    with pytest.raises(DataError, match="Did you mean Apple"):
         read(tmp_path / "Apple.csv", assets="Aple")
