@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ...data import Market
-from ...strategies import Arena, Record, Strategy, StrategyError
-from ...strategies.core import Definition, Rule, distinct
+from ...strategies import Record, Strategy
+from ...strategies.core import distinct
 from ...strategies.maths import Matrix
 from ..result import Result
 from ..results import Results, plain
@@ -20,6 +20,11 @@ from .totals import Figures, Totals
 from .trials import Trials, WalkForward, widened
 
 _OWN = ("name", "strategy", "assets", *Figures._fields, "error")
+_DESCRIPTIONS = {
+    "best-setting": "The trial that ended richest, which nobody could have known at the start.",
+    "walk-forward": "At each refit, the trial that had earned most so far. Buy-and-hold before the first.",
+    "mixture": "The Bayes mixture: every trial, in proportion to its wealth so far.",
+}
 
 
 class Sweep:
@@ -110,46 +115,23 @@ class Sweep:
         return self.summary().filter(regex="^(hindsight|final_wealth|cagr|sharpe|excess_.*)$")
 
 
-class _Verdict(Rule):
-    hindsight = False
-
-    def play(self, arena: Arena) -> Record:
-        raise StrategyError(f"{self.name} exists only as the outcome of its sweep. Call sweep again.")
-
-
-class _InHindsight(_Verdict):
-    hindsight = True
-
-
-def best_setting() -> None:
-    """The trial that ended richest, which nobody could have known at the start."""
-
-
-def walk_forward() -> None:
-    """At each refit, the trial that had earned most until then. Buy-and-hold before the first."""
-
-
-def mixture() -> None:
-    """The Bayes mixture: every trial, in proportion to its wealth so far."""
-
-
 def _results(trials: Trials, totals: Totals, details: dict[str, Any]) -> Results:
     """The best trial, which `details` describe, the walk-forward choice, the mixture, and buy-and-hold."""
     assert totals.best is not None
     held = trials.whole.held
 
-    def result(rule: Rule, weights: Matrix, **described: Any) -> Result:
-        record = Record.of(trials.simulator.arena, weights, details=described)
-        return Result.of(rule.name, trials.simulator, record, strategy=rule, hindsight=rule.hindsight)
+    def result(name: str, weights: Matrix, details: dict[str, Any], **more: Any) -> Result:
+        record = Record.of(trials.simulator.arena, weights, details=details)
+        return Result.of(name, trials.simulator, record, description=_DESCRIPTIONS[name], **more)
 
     best = widened(totals.best.weights, totals.best.columns, len(trials.market.assets))
     walk, waiting = totals.leaders.weights, slice(trials.refits[0] if len(trials.refits) else None)
     walk[waiting] = held.record.weights[waiting]
-    mixed = result(_Verdict(Definition(mixture)), totals.mixture.weights)
+    mixed = result("mixture", totals.mixture.weights, {})
     guarantee = mixed.record.measure("best-expert", totals.mixture.top[1:], math.log(len(totals.figures)))
     results = (
-        result(_InHindsight(Definition(best_setting)), best, **details),
-        result(_Verdict(Definition(walk_forward)), walk),
+        result("best-setting", best, details, hindsight=True),
+        result("walk-forward", walk, {}),
         dataclasses.replace(mixed, guarantee=guarantee),
         held,
     )
