@@ -15,23 +15,9 @@ from .runner import DEFAULT_STRATEGIES, run
 from .sweeps import *  # noqa: F403
 
 __all__ = [
-    "DEFAULT_STRATEGIES",
-    "NOISE",
-    "STALEST",
-    "Account",
-    "BacktestError",
-    "Frictions",
-    "Result",
-    "Results",
-    "cost_curve",
-    "execute",
-    "held_log_wealth",
-    "log_wealth_under",
-    "one_day_late",
-    "plain",
-    "risk_summary",
-    "run",
-    "yearly_returns",
+    "DEFAULT_STRATEGIES", "NOISE", "STALEST", "Account", "BacktestError", "Frictions", "Result", "Results",
+    "cost_curve", "execute", "held_log_wealth", "log_wealth_under", "one_day_late", "plain", "risk_summary",
+    "run", "yearly_returns",
 ]  # fmt: skip
 __all__ += conformance.__all__
 __all__ += live.__all__

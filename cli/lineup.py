@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..strategies import Catalogue
     from ..strategies.core import Rule
 
-Table = TypeVar("Table")
+Read = TypeVar("Read")
 
 Plugins = Annotated[
     list[Path] | None,
@@ -84,7 +84,7 @@ class LineupOptions:
             rules.append(mixture([rule for rule in rules if isinstance(rule, Strategy)], by=master))
         return rules
 
-    def read(self, reader: Callable[..., Table], path: Path) -> Table:
+    def read(self, reader: Callable[..., Read], path: Path) -> Read:
         """Read weights or holdings, which need not be written in the style of the prices."""
         with options_as_flags(date_format="table_date_format", decimal="table_decimal", sheet="table_sheet"):
             return reader(

@@ -3,13 +3,12 @@
 from .datasets import dataset
 from .errors import DataError
 from .files.portfolios import read_holdings, read_weight_table
-from .files.reading import read, read_table
+from .files.reading import market_of_prices, read, read_table
 from .files.snapshot import check_snapshot_path, write
 from .frames import positions
 from .market import Market
 from .periods import DAY, Bound, instant
 from .storage import atomic_write
-from .tables import market_of_prices
 from .yahoo.downloading import download
 
 __all__ = [

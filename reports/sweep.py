@@ -10,7 +10,7 @@ import pandas as pd
 from ..backtest import Sweep
 from . import sweep_text
 from .charts import plot_wealth
-from .charts.heat_maps import Grid, heat_maps
+from .charts.heat_maps import HeatMap, heat_maps
 from .destination import Destination
 from .formatting import wealth_text, without_folders
 from .labels import footer_of, pens_of, setting_of
@@ -48,7 +48,7 @@ def sweep_page(sweep: Sweep) -> Page:
     return Page(title, blocks, footer_of(sweep.results, notes=True), whole=True)
 
 
-def grids_of(sweep: Sweep) -> list[list[Grid]]:
+def grids_of(sweep: Sweep) -> list[list[HeatMap]]:
     """Groups of grids. Those of a group have the same rows and columns, and can stand side by side."""
     table: Any = sweep.table.assign(best=sweep.table.index == sweep.best_trial)
     groups, unswept = [], []
@@ -68,7 +68,7 @@ def grids_of(sweep: Sweep) -> list[list[Grid]]:
     return groups
 
 
-def _by_parameters(name: str, trials: Any, varied: list[str]) -> Iterator[Grid]:
+def _by_parameters(name: str, trials: Any, varied: list[str]) -> Iterator[HeatMap]:
     """The two parameters with most values make a grid, and the others choose among grids while they fit."""
     rows, columns = (varied[1], varied[0]) if len(varied) > 1 else (varied[0], None)
     if columns is None:
@@ -82,7 +82,7 @@ def _by_parameters(name: str, trials: Any, varied: list[str]) -> Iterator[Grid]:
         yield _grid(f"{name}, {fixed}" if fixed else name, own, rows, columns)
 
 
-def _by_assets(name: str, trials: Any, sweep: Sweep) -> Grid:
+def _by_assets(name: str, trials: Any, sweep: Sweep) -> HeatMap:
     stocks = trials["assets"].map(lambda assets: [asset for asset in assets if asset != sweep.market.cash])
     if (stocks.map(len) == 2).all() and len(used := set(stocks.explode())) <= _MOST_PAIRED_ASSETS:
         order = pd.CategoricalDtype([asset for asset in sweep.market.assets if asset in used])
@@ -95,7 +95,7 @@ def _by_assets(name: str, trials: Any, sweep: Sweep) -> Grid:
     return _grid(f"{name}, by subset", trials, "subset", None)._replace(row_name="")
 
 
-def _grid(title: str, trials: Any, rows: str | None, columns: str | None) -> Grid:
+def _grid(title: str, trials: Any, rows: str | None, columns: str | None) -> HeatMap:
     """Where a cell holds several trials, it shows their median."""
     (y, row_labels), (x, column_labels) = (_levels(trials, key) for key in (rows, columns))
     cells = trials.groupby([y, x])
@@ -105,7 +105,7 @@ def _grid(title: str, trials: Any, rows: str | None, columns: str | None) -> Gri
     tried = np.zeros(values.shape, np.bool_)
     tried[y, x] = True
     best = trials["best"].to_numpy()
-    return Grid(
+    return HeatMap(
         ", ".join(filter(None, [title, f"median of {most:,}" if most > 1 else ""])),
         values,
         tried & np.isnan(values),

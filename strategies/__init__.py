@@ -13,15 +13,8 @@ from .rolling import *  # noqa: F403
 from .weights_table import WeightsTable, weights_table
 
 __all__ = [
-    "BUILT_IN",
-    "Catalogue",
-    "WeightsTable",
-    "built_ins",
-    "jit",
-    "load_plugin",
-    "resolve",
-    "weights_table",
-]
+    "BUILT_IN", "Catalogue", "WeightsTable", "built_ins", "jit", "load_plugin", "resolve", "weights_table",
+]  # fmt: skip
 __all__ += core.__all__
 __all__ += bayes.__all__
 __all__ += rebalanced.__all__

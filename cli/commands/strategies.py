@@ -46,23 +46,21 @@ def command(
 
 def _describe(rule: "Rule", catalogue: "Catalogue") -> dict[str, Any]:
     from ...strategies import BUILT_IN
-    from ...strategies.core import REQUIRED
 
     origin = catalogue.origin(rule)
     folder = rule.definition.function.__module__.split(".")[-2] if origin == BUILT_IN else ""
-    values = {key: None if v is REQUIRED else rule.parameters[key].spell(v) for key, v in rule.values.items()}
-    doc, promise = rule.doc, getattr(rule, "promise", "")
+    values = {key: rule.parameters[key].spell(v) or None for key, v in rule.values.items()}
     return {
         "name": rule.name,
         "family": _FAMILIES.get(folder, folder or f"From {origin}"),
         "hindsight": rule.hindsight,
-        "summary": " ".join(doc.partition("\n\n")[0].split()),
-        "description": doc,
+        "summary": rule.summary,
+        "description": rule.doc,
         "parameters": [
             {"name": key, "value": values[key], "allowed": parameter.expects}
             for key, parameter in rule.parameters.items()
         ],
-        "guarantee": promise or None,
+        "guarantee": getattr(rule, "promise", "") or None,
     }
 
 

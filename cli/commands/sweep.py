@@ -53,7 +53,7 @@ def command(
     """Try many settings, and see what they earn without hindsight."""
     from ...backtest import sweep
     from ...reports import check_destination
-    from ..sweep_results import show_sweep
+    from ..results import show_sweep
 
     frictions.check()
     axes, reports = _axes(grid or []), [check_destination(path) for path in report or ()]

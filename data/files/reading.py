@@ -205,3 +205,21 @@ def _refuse_revivals(relatives: pd.DataFrame, dated: bool) -> None:
                 f"{relatives.columns[asset]} on {when(relatives.index[ruin] if dated else ruin + 1)}: all is "
                 f"lost, yet it moves again later. Leave a missing value empty, and check {option('kind')}."
             )
+
+
+_SAMPLE_COLUMNS = 5
+
+
+def market_of_prices(table: pd.DataFrame) -> Market:
+    """Bars and long tables go to the reader. Relatives and returns are refused."""
+    labels = {fields.key(str(name)) for name in table.columns}
+    if table.columns.nlevels > 1 or (len(labels) > 1 and labels & (fields.PRICES | fields.TICKER)):
+        return read(table)
+    market = Market.from_prices(table)
+    sample = market.prices.to_numpy()[:, :: max(len(market.assets) // _SAMPLE_COLUMNS, 1)]
+    if len(sample) >= ENOUGH_ROWS and (kind := resembles_growth(sample)):
+        raise DataError(
+            f"This table looks like {kind}, not prices. Say which it is: "
+            f'read(table, kind="{kind}") or Market.from_prices(table).'
+        )
+    return market

@@ -1,4 +1,4 @@
-"""Grids of wealth, coloured on one logarithmic scale."""
+"""HeatMaps of wealth, coloured on one logarithmic scale."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -24,7 +24,7 @@ _LINE = 1.2 * BODY * POINT
 _LONGEST_LABEL = 2.2
 
 
-class Grid(NamedTuple):
+class HeatMap(NamedTuple):
     title: str
     log_wealth: Matrix
     """NaN where there is nothing to show."""
@@ -36,7 +36,7 @@ class Grid(NamedTuple):
     column_name: str
 
 
-def heat_maps(groups: Sequence[Sequence[Grid]], held: float) -> Iterator[Charts]:
+def heat_maps(groups: Sequence[Sequence[HeatMap]], held: float) -> Iterator[Charts]:
     """Blue is ahead of `held`, buy-and-hold's log-wealth, and red is behind."""
     shades = _shades(np.concatenate([grid.log_wealth.ravel() for group in groups for grid in group]), held)
     yield Charts([partial(_draw_key, shades, held)], (0.1, 0.1), Margins(1.5, 1.5, 0.18, 0.15))
@@ -83,7 +83,7 @@ def _draw_key(shades: ScalarMappable, held: float, ax: Axes) -> None:
     ax.text(min(max(held, low), high), 1.3, name, size=SMALL, ha="center", va="bottom")
 
 
-def _draw(grid: Grid, shades: ScalarMappable, upright: bool, ax: Axes) -> None:
+def _draw(grid: HeatMap, shades: ScalarMappable, upright: bool, ax: Axes) -> None:
     rows, columns = grid.log_wealth.shape
     colours = shades.to_rgba(np.ma.masked_invalid(np.clip(grid.log_wealth, *shades.get_clim())))
     ax.imshow(colours, aspect="auto", interpolation="none")

@@ -6,52 +6,15 @@ from .errors import StrategyError, UnknownAsset, blame
 from .game import Game
 from .hindsight import Hindsight, Solution, hindsight
 from .mixture import ExpertAccount, distinct, ensemble, mixture
-from .parameters import (
-    REQUIRED,
-    UNIFORM,
-    Count,
-    Fraction,
-    NonNegative,
-    Parameter,
-    Positive,
-    Range,
-    Unset,
-    Weights,
-)
+from .parameters import UNIFORM, Count, Fraction, NonNegative, Parameter, Positive, Range, Unset, Weights
 from .record import Guarantee, Record
 from .rule import Rule
 from .state import TOLERANCE
 from .strategy import Strategy, strategy
 
 __all__ = [
-    "REQUIRED",
-    "TOLERANCE",
-    "UNIFORM",
-    "Arena",
-    "Configurable",
-    "Count",
-    "Definition",
-    "ExpertAccount",
-    "Fraction",
-    "Game",
-    "Guarantee",
-    "Hindsight",
-    "NonNegative",
-    "Parameter",
-    "Positive",
-    "Range",
-    "Record",
-    "Rule",
-    "Solution",
-    "Strategy",
-    "StrategyError",
-    "UnknownAsset",
-    "Unset",
-    "Weights",
-    "blame",
-    "distinct",
-    "ensemble",
-    "hindsight",
-    "mixture",
-    "strategy",
+    "TOLERANCE", "UNIFORM", "Arena", "Configurable", "Count", "Definition", "ExpertAccount",
+    "Fraction", "Game", "Guarantee", "Hindsight", "NonNegative", "Parameter", "Positive", "Range", "Record",
+    "Rule", "Solution", "Strategy", "StrategyError", "UnknownAsset", "Unset", "Weights", "blame",
+    "distinct", "ensemble", "hindsight", "mixture", "strategy",
 ]  # fmt: skip

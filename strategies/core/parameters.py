@@ -112,7 +112,7 @@ class Parameter:
         return str(value) if self.kind is str else value
 
     def spell(self, value: Any) -> str:
-        return (self.none or "none") if value is None else _spell(value)
+        return "" if value is REQUIRED else (self.none or "none") if value is None else _spell(value)
 
     def argument(self, value: Any, index: AssetIndex) -> Any:
         """What the strategy's function is called with."""

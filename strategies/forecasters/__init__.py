@@ -9,24 +9,12 @@ from .bayes import bayes
 from .contest import Forecaster
 from .exponential_weights import exponential_weights
 from .fixed_share import fixed_share
-from .forecasting import FORECASTERS, forecast, resolve
+from .forecasting import FORECASTERS, Forecast, forecast, resolve
 from .laplace import laplace
 from .majority import halving, randomized_weighted_majority, weighted_majority
-from .result import Forecast
 
 __all__ = [
-    "FORECASTERS",
-    "AdviceError",
-    "Forecast",
-    "Forecaster",
-    "bayes",
-    "exponential_weights",
-    "fixed_share",
-    "forecast",
-    "halving",
-    "laplace",
-    "randomized_weighted_majority",
-    "resolve",
-    "weighted_majority",
+    "FORECASTERS", "AdviceError", "Forecast", "Forecaster", "bayes", "exponential_weights", "fixed_share",
+    "forecast", "halving", "laplace", "randomized_weighted_majority", "resolve", "weighted_majority",
     "when",
-]
+]  # fmt: skip

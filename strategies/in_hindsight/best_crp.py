@@ -1,8 +1,7 @@
 import numpy as np
 
 from ..core import Arena, Solution, hindsight
-from ..maths import log_optimal
-from .holdings import holdings
+from ..maths import Vector, log_optimal
 
 
 @hindsight
@@ -19,3 +18,9 @@ def best_crp(arena: Arena) -> Solution:
     weights = np.full(arena.assets, 1 / arena.assets)
     certificate = log_optimal(arena.relatives, np.arange(arena.rounds), weights)
     return Solution(weights, details={"weights": holdings(weights, arena), "certificate": certificate})
+
+
+def holdings(weights: Vector, arena: Arena) -> dict[str, float]:
+    """The weights that are not zero, by name, largest first."""
+    held = sorted(weights.nonzero()[0], key=lambda i: -weights[i])
+    return {arena.names[i]: float(weights[i]) for i in held}

@@ -2,7 +2,7 @@ import numpy as np
 
 from ..core import Arena, Solution, hindsight
 from ..maths import Matrix, Vector, minimise_quadratic
-from .holdings import holdings
+from .best_crp import holdings
 
 
 @hindsight
