@@ -1,11 +1,12 @@
 """The game, the `@strategy` decorator, every algorithm, hindsight benchmarks and guarantees."""
 
-from . import bayes, core, in_hindsight, patterns, rebalanced, reversion, rolling
+from . import bayes, core, in_hindsight, overlays, patterns, rebalanced, reversion, rolling
 from .bayes import *  # noqa: F403
 from .catalogue import BUILT_IN, Catalogue, built_ins, load_plugin, resolve
 from .core import *  # noqa: F403
 from .in_hindsight import *  # noqa: F403
 from .maths import jit
+from .overlays import *  # noqa: F403
 from .patterns import *  # noqa: F403
 from .rebalanced import *  # noqa: F403
 from .reversion import *  # noqa: F403
@@ -21,4 +22,5 @@ __all__ += rebalanced.__all__
 __all__ += reversion.__all__
 __all__ += patterns.__all__
 __all__ += rolling.__all__
+__all__ += overlays.__all__
 __all__ += in_hindsight.__all__

@@ -1,19 +1,22 @@
 """Strategies by name: the built-ins, installed plugins, and plugin files."""
 
 import functools
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pandas as pd
 
 from ..common import option, suggest
-from .core import Rule, StrategyError
+from .core import Rule, StrategyError, chain
 from .plugins import built_ins, installed, load_plugin
 from .weights_table import weights_table
 
 __all__ = ["BUILT_IN", "Catalogue", "built_ins", "load_plugin", "read_spec", "resolve"]
 
 BUILT_IN = "logwealth"
+_CHAINED = re.compile(r"\+(?=\s*[a-z_])")
+"""A plus before a name, and not that of 1e+3."""
 
 
 class Catalogue:
@@ -40,11 +43,13 @@ class Catalogue:
 
     def origin(self, rule: Rule) -> str:
         """Where a rule comes from, however it is configured: `BUILT_IN`, an entry point or a file."""
-        places = self._origins.get(_key(rule)) or self._origins[_key(rule).partition(":")[0]]
+        places = self._origins.get(_key(rule)) or self._origins.get(_key(rule).partition(":")[0])
+        if not places:
+            return self.origin(rule.children[0])
         return places.get(rule) or next(iter(places.values()))
 
     def __contains__(self, name: str) -> bool:
-        return _normal(name) in self._origins
+        return _normal(_CHAINED.split(name)[0]) in self._origins
 
     def __getitem__(self, name: str) -> Rule:
         key = _normal(name)
@@ -60,7 +65,9 @@ class Catalogue:
         return next(iter(self._origins[key]))
 
     def parse(self, spec: str) -> Rule:
-        """The rule for a text form such as `olmar:window=10,epsilon=5`."""
+        """The rule for a text form such as `olmar:window=10,epsilon=5`, or `momentum:top=5+cap:most=0.3`."""
+        if len(parts := _CHAINED.split(spec)) > 1:
+            return chain(*map(self.parse, parts))  # pyright: ignore[reportArgumentType]
         name, options = read_spec(spec)
         rule = self[name](**options)
         return rule.named(f"{rule.label}:{spec.partition(':')[2]}") if rule.label and options else rule

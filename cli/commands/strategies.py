@@ -17,6 +17,7 @@ _FAMILIES = {
     "reversion": "Mean reversion and trend",
     "patterns": "Pattern matching",
     "rolling": "Rolling windows",
+    "overlays": "Overlays, written after a strategy as in momentum+cap",
     "in_hindsight": "Hindsight benchmarks",
 }
 _NAME_WIDTH = 24

@@ -5,7 +5,7 @@ from ..maths import Vector, add_logs, logs, softmax, subroutine
 
 def surprise(record: Record, prior: Vector) -> Vector:
     """ln 1/π of the stock that leads after each round."""
-    _, leaders = race(record.arena)
+    _, leaders = race(record)
     return -logs(prior)[leaders]
 
 

@@ -1,8 +1,9 @@
 """What every strategy stands on: the game, the decorators, guarantees and mixtures."""
 
 from .arena import Arena
+from .chain import chain
 from .definition import Configurable, Definition
-from .errors import StrategyError, UnknownAsset, blame
+from .errors import NothingProposed, StrategyError, UnknownAsset, blame
 from .game import Game
 from .hindsight import Hindsight, Solution, hindsight
 from .mixture import ExpertAccount, distinct, ensemble, mixture
@@ -13,8 +14,8 @@ from .state import TOLERANCE
 from .strategy import Strategy, strategy
 
 __all__ = [
-    "TOLERANCE", "UNIFORM", "Arena", "Configurable", "Count", "Definition", "ExpertAccount",
-    "Fraction", "Game", "Guarantee", "Hindsight", "NonNegative", "Parameter", "Positive", "Range", "Record",
-    "Rule", "Solution", "Strategy", "StrategyError", "UnknownAsset", "Unset", "Weights", "blame",
-    "distinct", "ensemble", "hindsight", "mixture", "strategy",
+    "TOLERANCE", "UNIFORM", "Arena", "Configurable", "Count", "Definition", "ExpertAccount", "Fraction",
+    "Game", "Guarantee", "Hindsight", "NonNegative", "NothingProposed", "Parameter", "Positive", "Range",
+    "Record", "Rule", "Solution", "Strategy", "StrategyError", "UnknownAsset", "Unset", "Weights", "blame",
+    "chain", "distinct", "ensemble", "hindsight", "mixture", "strategy",
 ]  # fmt: skip

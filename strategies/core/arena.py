@@ -2,7 +2,7 @@
 
 import functools
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -24,38 +24,103 @@ class _Known(dict[Hashable, Any]):
 class Panel(NamedTuple):
     """Something known at each close, which plain and compiled games show under the name of its field.
 
-    It has a row for each close, or one for them all.
+    It has a row for each close, or one for them all. Reading one without rows is an error.
     """
 
     dtype: type
     by_asset: bool = False
 
 
+_MASK, _FLAG = {Panel: Panel(np.bool_, by_asset=True)}, {Panel: Panel(np.bool_)}
+_NUMBER, _WEIGHTS = {Panel: Panel(np.float64)}, {Panel: Panel(np.float64, by_asset=True)}
+
+
 @dataclass(frozen=True, eq=False)
 class Arena:
     relatives: Matrix
-    """Rounds × assets: dense, contiguous and read-only."""
+    """Rounds × assets, contiguous and read-only. 1 where an asset has no price."""
     names: tuple[str, ...]
     closes: pd.Index
     """One label more than there are rounds."""
-    listed: Mask = field(metadata={Panel: Panel(np.bool_, by_asset=True)})
+    listed: Mask = field(metadata=_MASK)
     """Which assets can be held in the coming round."""
-    cost: float = field(default=0.0, metadata={Panel: Panel(np.float64)})
+    priced: Mask = field(metadata=_MASK)
+    """Which have a price in it, members of the market or not."""
+    seen: Mask = field(init=False, metadata=_MASK)
+    """Which are listed, or have been."""
+    ragged: Mask = field(init=False, metadata=_FLAG)
+    """Whether some asset is not listed, or has not been at an earlier close."""
+    due: Mask | bool = field(default=True, metadata=_FLAG)
+    """Whether the calendar trades at this close."""
+    elapsed: Matrix | float = field(default=0.0, metadata=_NUMBER)
+    """Years since the first close."""
+    proposed: Matrix | tuple[()] = field(default=(), metadata=_WEIGHTS)
+    """In a chain, the weights that the strategy before wants for the coming round."""
+    cost: float = field(default=0.0, metadata=_NUMBER)
     """The cost of each unit bought or sold, as a rate."""
     cash: int = field(default=-1, metadata={Panel: Panel(np.int64)})
     """The position of the cash asset, or -1 if the market has none."""
+    signals: Mapping[str, Matrix] = field(default_factory=dict)
+    """By name: a column for each asset or one for all, and a row for each close, earlier ones included."""
     load_prices: Callable[[], pd.DataFrame] | None = None
+    load_whole: "Callable[[], Arena] | None" = None
+    """Gives the arena that begins at the earliest close that the market remembers."""
     ledger: Callable[..., Any] | None = None
     """Executes an expert's `Record` for a mixture, and gives its `ExpertAccount`. None: trading is free."""
     _known: _Known = field(default_factory=_Known, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        full = self.listed.all(axis=1)
+        if full.all():
+            listed = self.listed[:1]
+            vars(self).update(listed=listed, priced=listed, seen=listed, ragged=~full[:1])
+        else:
+            seen = self.listed.copy()
+            for t in range(1, len(seen)):  # Many times faster than `accumulate` down a wide table.
+                seen[t] |= seen[t - 1]
+            vars(self).update(seen=seen, ragged=np.logical_or.accumulate(~full))
 
     def with_assets(self, relatives: Matrix, names: tuple[str, ...], **changes: Any) -> "Arena":
         """The same closes with other assets, all of them always listed."""
         relatives = np.ascontiguousarray(relatives).view()
         listed = np.ones((1, len(names)), np.bool_)
         relatives.flags.writeable = listed.flags.writeable = False
-        own = {"listed": listed, "cash": -1, "load_prices": None, "ledger": None} | changes
+        signals = {name: rows for name, rows in self.signals.items() if rows.shape[1] == 1}
+        own = {"listed": listed, "priced": listed, "cash": -1, "proposed": (), "signals": signals}
+        own |= {"load_prices": None, "load_whole": None} | changes
         return replace(self, relatives=relatives, names=names, **own)
+
+    def with_warm_up(self, rounds: int) -> "Arena":
+        """Begun that many rounds earlier, or as many as the market remembers. None of them is due."""
+        whole = self.whole
+        if not (extra := min(rounds, whole.rounds - self.rounds)):
+            return self
+        first = whole.rounds - self.rounds - extra
+        dated = isinstance(self.closes, pd.DatetimeIndex)
+
+        def own(panel: np.ndarray) -> np.ndarray:
+            return panel[first:] if len(panel) > 1 else panel
+
+        return replace(
+            self,
+            relatives=whole.relatives[first:],
+            closes=whole.closes[first:] if dated else pd.RangeIndex(-extra, self.rounds + 1),
+            listed=own(whole.listed),
+            priced=own(whole.priced),
+            elapsed=own(whole.panels["elapsed"]) - whole.panels["elapsed"][first + extra],
+            due=np.r_[np.zeros(extra, np.bool_), np.broadcast_to(self.due, self.rounds + 1)],
+            proposed=np.pad(self.proposed, ((extra, 0), (0, 0)), "edge") if len(self.proposed) else (),
+            load_whole=lambda: whole,
+        )
+
+    @property
+    def whole(self) -> "Arena":
+        return self.once("whole", self.load_whole) if self.load_whole else self
+
+    @property
+    def gaps(self) -> bool:
+        """Whether any asset is ever not listed."""
+        return bool(self.ragged[-1])
 
     @property
     def rounds(self) -> int:
@@ -82,7 +147,7 @@ class Arena:
     def prices(self) -> Matrix:
         """The latest price known at each close, or growth from 1 where there are only relatives."""
         if self.load_prices:
-            return self.load_prices().ffill().to_numpy()
+            return np.ascontiguousarray(self.load_prices().ffill())
         return np.cumprod(np.vstack([np.ones(self.assets), self.relatives]), axis=0, dtype=np.float64)
 
     def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
@@ -96,7 +161,7 @@ class Arena:
         """Round t, counted from 0, in words."""
         t = min(t, self.rounds)
         if not isinstance(self.closes, pd.DatetimeIndex):
-            return f"in round {t + 1}" if t < self.rounds else "after the last round"
+            return f"in round {self.closes[t] + 1}" if t < self.rounds else "after the last round"
         last = f"{self.closes[t]:%Y-%m-%d}"
         if t == self.rounds:
             return f"after the last close, {last}"

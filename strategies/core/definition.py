@@ -31,6 +31,8 @@ class Definition:
     compiled: bool = False
     guarantee: Callable[..., Guarantee | None] | None = None
     panel: str | None = None
+    margin: bool = False
+    warm_up: int | str = 0
 
     @property
     def name(self) -> str:

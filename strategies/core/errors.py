@@ -12,7 +12,7 @@ from ...common import LogwealthError
 _LIBRARIES = (
     *(sysconfig.get_path(place) for place in ("stdlib", "purelib", "platlib")),
     *(
-        str(Path(__file__).parents[2] / folder)
+        str(Path(__file__).resolve().parents[2] / folder)
         for folder in ("common", "strategies", "backtest", "data", "cli")
     ),
 )
@@ -24,6 +24,10 @@ _PLAINER = (
         r"Untyped global name '(\w+)'.*",
         r"Numba cannot use \1. Put @jit on a helper, and keep data in arrays.",
     ),
+    (
+        r"Numba has no (setitem|i[a-z]+)\(readonly.*",
+        "It writes to game.history, which is read-only. Work on a copy.",
+    ),
     (r"Numba has no _play\(.*", "A compiled game is played with an array of weights."),
 )
 
@@ -34,6 +38,10 @@ class StrategyError(LogwealthError):
 
 class UnknownAsset(StrategyError):
     """A strategy named an asset that the market lacks."""
+
+
+class NothingProposed(StrategyError):
+    """An overlay was played with no strategy before it."""
 
 
 def blame(error: BaseException, file: str) -> str:

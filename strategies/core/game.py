@@ -1,6 +1,7 @@
 """The game as a strategy sees it."""
 
 import functools
+import operator
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,11 +9,22 @@ import numpy as np
 import pandas as pd
 from numba import types
 
-from ...common import suggest
+from ...common import option, some, suggest
 from ..maths import Matrix, Vector
 from .arena import PANELS
 from .errors import StrategyError, UnknownAsset
-from .state import GAME, GameState, copy_history, held_at, play_all, play_one
+from .state import (
+    GAME,
+    GameState,
+    copy_history,
+    held_at,
+    hold,
+    observed_at,
+    play_all,
+    play_one,
+    signal_key,
+    signal_rows,
+)
 
 
 @functools.cache
@@ -35,13 +47,13 @@ class Game:
         self.names: tuple[str, ...] = state.arena.names
 
     def __getattr__(self, name: str) -> Any:
-        """The panels that `Arena` declares, such as `listed`, `cost` and `cash`, at the last close seen."""
+        """The panels that `Arena` declares, such as `listed`, `due` and `cost`, at the last close seen."""
         if name not in PANELS:
             raise AttributeError(f"A game has no {name}.{suggest(name, dir(self))}")
         return self._state.panel(name)
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *PANELS]
+        return [*super().__dir__(), *(name for name, rows in self._arena.panels.items() if len(rows))]
 
     def rounds(self) -> range:
         """One for each round of the market, and one more for tomorrow."""
@@ -58,6 +70,25 @@ class Game:
             return _entry(play_all, types.float64[:, ::1])(self._state.address, weights)
         raise StrategyError(f"the weights have shape {weights.shape}; play one weight for each asset")
 
+    def hold(self) -> Vector:
+        """Play the round without trading, and get its price relatives."""
+        return _entry(hold)(self._state.address)
+
+    def signal(self, name: str, window: int | None = None) -> Matrix:
+        """The latest known value for each asset, or the last `window` rows of them. NaN before the first."""
+        if name not in (known := self._arena.signals):
+            others = suggest(str(name), known) or f" It has {some(list(known)) or 'none'}."
+            adding = option("signal", f"{name}=FILE", python="market.with_signal")
+            raise StrategyError(f"the market has no signal {name!r}.{others} Add it with {adding}.")
+        read = _entry(signal_rows, types.int64, types.int64)
+        rows = read(self._state.address, signal_key(name), 1 if window is None else operator.index(window))
+        return rows[0] if window is None else rows
+
+    @property
+    def observed(self) -> Vector:
+        """The real relatives of the round just played, members or not. NaN where an asset had no price."""
+        return _entry(observed_at)(self._state.address)
+
     @property
     def history(self) -> Matrix:
         """The relatives of the rounds played, oldest first."""
@@ -67,7 +98,7 @@ class Game:
 
     @property
     def held(self) -> Vector:
-        """The last weights, drifted through the last round. Zeros before the first purchase."""
+        """The weights of the last due close, drifted since. Zeros before the first purchase."""
         return _entry(held_at)(self._state.address)
 
     @property
@@ -76,17 +107,24 @@ class Game:
         return self._arena.closes[self._played]
 
     def prices(self, window: int | None = None) -> pd.DataFrame:
-        """The last `window` closes up to `date`, or all of them. NaN before an asset's first price."""
+        """The last `window` closes up to `date`, or all since the first.
+
+        An asset shows NaN before its first price, and for as long as it has not come or has left.
+        """
         if window is not None and window < 1:
             raise StrategyError(f"game.prices needs a window of at least 1, not {window}")
-        end = self._played + 1
-        rows = slice(0 if window is None else max(0, end - window), end)
-        return pd.DataFrame(
-            self._arena.prices[rows].copy(),
-            index=self._arena.closes[rows].copy(deep=True),
-            columns=self._columns.view(),
-            copy=False,
-        )
+        whole = self._arena.whole
+        earlier = whole.rounds - self._arena.rounds
+        end = earlier + self._played + 1
+        first = earlier if window is None else max(0, end - window)
+        prices, closes = whole.prices[first:end].copy(), whole.closes[first:end]
+        if whole.gaps and len(out := np.flatnonzero(~whole.listed[end - 1])):
+            # Its last price is that of the close at which it was sold.
+            listed = whole.listed[np.maximum(np.arange(first, end) - 1, 0)[::-1, None], out]
+            prices[:, out] = np.where(np.logical_or.accumulate(listed)[::-1], prices[:, out], np.nan)
+        if not isinstance(closes, pd.DatetimeIndex):
+            closes = pd.RangeIndex(self.date + 1 - len(closes), self.date + 1)
+        return pd.DataFrame(prices, closes.copy(deep=True), self._columns.view(), copy=False)
 
     @property
     def _played(self) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..maths import Matrix, Vector, log_wealth_of
+from ..maths import Matrix, Vector, reallocate_rows
 from .arena import Arena
 from .definition import Definition
 from .record import Record
@@ -21,6 +21,8 @@ class Solution:
     """The best log-wealth over rounds 1..t, where that is known. Otherwise regret follows `weights`."""
     details: Mapping[str, Any] = field(default_factory=dict)
     """What was chosen, in plain values that JSON can hold."""
+    regret: Callable[[Vector], Vector] | None = None
+    """Regret after each round from someone's growth, where it is no gap between two log-wealths."""
 
 
 class Hindsight(Rule):
@@ -34,17 +36,17 @@ class Hindsight(Rule):
         weights = np.empty((arena.rounds + 1, arena.assets))
         weights[:-1] = solution.weights
         weights[-1] = weights[-2]
-        return Record(arena, weights, _growth(solution, arena), details=solution.details)
+        if arena.gaps:
+            reallocate_rows(weights, arena.listed)
+        return Record.of(arena, weights, details=solution.details)
 
     def comparator(self, arena: Arena) -> Vector:
-        solution = self.solve(arena)
-        return (
-            log_wealth_of(_growth(solution, arena)) if solution.best_so_far is None else solution.best_so_far
-        )
+        best_so_far = self.solve(arena).best_so_far
+        return super().comparator(arena) if best_so_far is None else best_so_far
 
-
-def _growth(solution: Solution, arena: Arena) -> Vector:
-    return np.einsum("ti,ti->t", np.broadcast_to(solution.weights, arena.relatives.shape), arena.relatives)
+    def regret(self, arena: Arena, growth: Vector) -> Vector:
+        own = self.solve(arena).regret
+        return own(growth) if own else super().regret(arena, growth)
 
 
 def hindsight(function: Callable[..., Solution]) -> Hindsight:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..maths import Matrix, Vector, log_wealth_of, shortfall
+from ..maths import Mask, Matrix, Vector, log_wealth_of, shortfall
 from .arena import Arena
+from .state import TOLERANCE
 
 if TYPE_CHECKING:
     from .rule import Rule
@@ -58,24 +59,38 @@ class Guarantee:
 class Record:
     arena: Arena
     weights: Matrix
-    """As committed: one row a round, and a last row for tomorrow."""
+    """As committed: one row a round, and a last row for tomorrow. 0 on what is not listed."""
     growth: Vector
-    """w·x in each round."""
+    """w·x in each round, with what is missing from 1 kept as money."""
     master: "Record | None" = None
     """For a mixture: how its master played the market of experts."""
     details: Mapping[str, Any] = field(default_factory=dict)
     """For a hindsight benchmark: what it chose."""
     reads: frozenset[str] = frozenset()
     """The panels that the strategy looked at. A change to any other leaves its weights as they are."""
+    margin: bool = False
+    """Whether some row goes short, borrows or keeps money out of the market."""
+    holds: Mask | None = None
+    """The closes at which it chose not to trade, if there are any."""
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, arena: Arena, weights: Matrix, **more: Any) -> Self:
         """For weights that were put together outside a game."""
-        return cls(arena, weights, np.einsum("ti,ti->t", weights[:-1], arena.relatives), **more)
+        growth = np.einsum("ti,ti->t", weights[:-1], arena.relatives)
+        if arena.gaps or more.get("margin"):
+            cash = 1 - weights.sum(axis=1)
+            cash[abs(cash) <= TOLERANCE] = 0
+            growth, more["margin"] = np.maximum(growth + cash[:-1], 0), bool(more.get("margin") or cash.any())
+        return cls(arena, weights, growth, **more)
 
-    @property
+    @functools.cached_property
     def relatives(self) -> Matrix:
-        return self.arena.relatives
+        """As the game showed them: an asset that is not listed has the strategy's own growth."""
+        if not self.arena.gaps:
+            return self.arena.relatives
+        own = np.where(self.growth > 0, self.growth, 1.0)
+        return np.where(self.arena.listed[:-1], self.arena.relatives, own[:, None])
 
     @property
     def assets(self) -> int:
@@ -92,11 +107,14 @@ class Record:
 
     def guarantee(self, against: "Rule", bound: ArrayLike) -> Guarantee:
         """Claim that regret to `against` stays within `bound`: one number, or one for each round."""
-        return self.measure(against.name, against.comparator(self.arena), bound)
+        return self.claim(against.name, against.regret(self.arena, self.growth), bound)
 
     def measure(self, against: str, comparator: Vector, bound: ArrayLike) -> Guarantee:
         """The same claim, against a comparator given as its log-wealth after each round."""
+        return self.claim(against, shortfall(comparator, self.log_wealth), bound)
+
+    def claim(self, against: str, regret: Vector, bound: ArrayLike) -> Guarantee:
+        """The same claim, of a regret that has been worked out."""
         size = np.max(np.abs(self.log_wealth), where=np.isfinite(self.log_wealth), initial=0.0)
         bounds = np.broadcast_to(np.asarray(bound, np.float64), self.rounds)
-        regret = shortfall(comparator, self.log_wealth)
         return Guarantee(against, regret, bounds, rounding=1e-9 + 1e-12 * float(size))

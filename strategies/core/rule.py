@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar, NamedTuple
 
-from ..maths import Vector
+from ..maths import Vector, log_wealth_of, shortfall
 from .arena import Arena
 from .definition import Configurable
 from .record import Guarantee, Record
@@ -38,6 +38,11 @@ class Rule(Configurable):
         """Whether it runs without Python's interpreter lock, and so can use another core."""
         return all(child.compiled for child in self.children) if self.children else self.definition.compiled
 
+    @property
+    def margin(self) -> bool:
+        """Whether it may play weights of any sign and sum."""
+        return self.definition.margin or any(child.margin for child in self.children)
+
     def arguments(self, arena: Arena) -> dict[str, Any]:
         return self.arguments_among(arena.index)
 
@@ -47,6 +52,10 @@ class Rule(Configurable):
     def comparator(self, arena: Arena) -> Vector:
         """Frictionless log-wealth after each round, to measure regret against."""
         return arena.once((self, "comparator"), lambda: self.play(arena).log_wealth)
+
+    def regret(self, arena: Arena, growth: Vector) -> Vector:
+        """The regret to this rule, after each round, of someone whose wealth grew by `growth`."""
+        return shortfall(self.comparator(arena), log_wealth_of(growth))
 
     def check(self, record: Record) -> Guarantee | None:
         """The declared guarantee, measured on a record of this rule's play."""

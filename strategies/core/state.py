@@ -9,20 +9,12 @@ import ctypes
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import (
-    NativeValue,
-    intrinsic,
-    models,
-    overload_attribute,
-    overload_method,
-    register_model,
-    unbox,
-)
+from numba import extending, types
+from numba.extending import NativeValue, intrinsic, models, overload_attribute, overload_method, unbox
 from numba.np.numpy_support import carray
 
 from ...common import Cancelled, Task
-from ..maths import Matrix, Vector, assign, compile_lazily, dot, drift, jit, simd, total
+from ..maths import Mask, Matrix, Vector, assign, compile_lazily, dot, jit, reallocate, simd, total
 from .arena import PANELS, Arena, Panel
 
 
@@ -32,7 +24,7 @@ class GameType(types.Type):
 
 
 GAME = GameType()
-register_model(GameType)(models.OpaqueModel)
+extending.register_model(GameType)(models.OpaqueModel)
 
 
 @unbox(GameType)
@@ -54,15 +46,30 @@ def _as_pointer(_: Any, address: Any) -> Any:
 pointer: Any = intrinsic(_as_pointer)
 
 
+def _as_read_only(_: Any, array: Any) -> Any:
+    def convert(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        context.nrt.incref(builder, array, arguments[0])
+        return arguments[0]
+
+    return array.copy(readonly=True)(array), convert
+
+
+_read_only: Any = intrinsic(_as_read_only)
+
 TOLERANCE = 1e-6
 
-# The header: two counters, the sizes, the address of each array, and then three entries for each panel:
+# The header: counters and flags, sizes, the address of each array, and then three entries for each panel:
 # its address, its number of rows, and whether it has been read.
-_ROUND, _COPIED, _ROUNDS, _ASSETS, _PORTFOLIOS = range(5)
-_RELATIVES, _WEIGHTS, _GROWTH, _HISTORY, _STOP, _FIRST_PANEL = range(5, 11)
+_ROUND, _COPIED, _DRIFTED, _ON_MARGIN = range(4)
+_ROUNDS, _ASSETS, _PORTFOLIOS, _WARM_UP, _MARGIN, _SIGNAL_COUNT = range(4, 10)
+_RELATIVES, _WEIGHTS, _GROWTH, _HISTORY, _HELD, _HOLDS, _SIGNALS, _STOP, _FIRST_PANEL = range(10, 19)
+_SLOTS = {name: _FIRST_PANEL + 3 * k for k, name in enumerate(PANELS)}
+_LISTED, _PRICED, _DUE = _SLOTS["listed"], _SLOTS["priced"], _SLOTS["due"]
 _END = _FIRST_PANEL + 3 * len(PANELS)
+# A row of the table of signals.
+_KEY, _ADDRESS, _ROWS, _COLUMNS, _READ = range(5)
 # Ways to break the rules.
-TOO_MANY_ROUNDS, WRONG_SHAPE, NOT_A_PORTFOLIO = range(3)
+TOO_MANY_ROUNDS, WRONG_SHAPE, NOT_A_PORTFOLIO, NOT_KNOWN, BAD_WINDOW = range(5)
 
 
 class IllegalMove(Exception):
@@ -72,20 +79,30 @@ class IllegalMove(Exception):
 class GameState:
     """Owns the memory of one game. Compiled code is given `address`, and must not outlive this object."""
 
-    def __init__(self, arena: Arena, portfolios: int, task: Task) -> None:
+    def __init__(self, arena: Arena, portfolios: int, warm_up: int, margin: bool, task: Task) -> None:
         rounds, assets = arena.relatives.shape
         self.arena, self._task = arena, task
         self.weights = np.empty((portfolios, rounds + 1, assets))
         self.growth = np.empty((portfolios, rounds))
         self.history = np.zeros((rounds, assets))  # Played rounds are copied in when they are asked for.
+        self.holds = np.zeros(rounds + 1, np.bool_)
+        self._values = [np.ascontiguousarray(rows, np.float64) for rows in arena.signals.values()]
+        named = zip(arena.signals, self._values, strict=True)
+        self._signals = np.array(
+            [[signal_key(name), v.ctypes.data, *v.shape, 0] for name, v in named], np.int64
+        )
+        relatives = np.ascontiguousarray(arena.relatives, np.float64)
         self._arrays = (
-            np.ascontiguousarray(arena.relatives, np.float64),
+            relatives,
             self.weights,
             self.growth,
             self.history,
+            np.zeros(assets),
+            self.holds,
+            self._signals,
         )
-        entries = [0, 0, rounds, assets, portfolios, *(array.ctypes.data for array in self._arrays)]
-        entries.append(ctypes.addressof(task.stop))
+        entries = [0, 0, warm_up, 0, rounds, assets, portfolios, warm_up, margin, len(self._signals)]
+        entries += *(array.ctypes.data for array in self._arrays), ctypes.addressof(task.stop)
         for rows in arena.panels.values():
             entries += rows.ctypes.data, len(rows), 0
         self._header = header = np.array(entries, np.int64)
@@ -95,21 +112,30 @@ class GameState:
     @property
     def round(self) -> int:
         """How many rounds have been played."""
-        return int(self._header[_ROUND])
+        return self._header.item(_ROUND)
+
+    @property
+    def on_margin(self) -> bool:
+        """Whether it has gone short, borrowed or kept money out of the market."""
+        return bool(self._header[_ON_MARGIN])
 
     @property
     def reads(self) -> frozenset[str]:
-        """The panels that the strategy has looked at."""
-        return frozenset(name for name, slot in _SLOTS.items() if self._header[slot + 2])
+        """The panels and the signals that the strategy has looked at."""
+        signals = (
+            f"signal:{name}"
+            for name, row in zip(self.arena.signals, self._signals, strict=True)
+            if row[_READ]
+        )
+        return frozenset([*signals, *(name for name, slot in _SLOTS.items() if self._header[slot + 2])])
 
     def panel(self, name: str) -> Any:
         """What a panel holds at the last close seen."""
         rows, self._header[_SLOTS[name] + 2] = self.arena.panels[name], 1
-        row = rows[min(self.round, len(rows) - 1)]
-        return row.copy() if PANELS[name].by_asset else row.item()
-
-
-_SLOTS = {name: _FIRST_PANEL + 3 * k for k, name in enumerate(PANELS)}
+        if not len(rows):
+            raise IllegalMove(NOT_KNOWN, _SLOTS[name])
+        t = min(self.round, len(rows) - 1)
+        return rows[t].copy() if PANELS[name].by_asset else rows.item(t)
 
 
 def _inlined(function: Any) -> Any:
@@ -128,6 +154,14 @@ def _row(game: Any, array: int, row: int) -> Vector:
     return carray(pointer(header[array] + 8 * row * header[_ASSETS]), header[_ASSETS], np.float64)
 
 
+@_inlined
+def _mask(game: Any, slot: int, t: int) -> Mask:
+    """Who is listed, or priced, in round t."""
+    header = _header(game)
+    first = header[slot] + min(t, header[slot + 1] - 1) * header[_ASSETS]
+    return carray(pointer(first), header[_ASSETS], np.bool_)
+
+
 @simd
 def _commit(game: Any, portfolio: int, weights: Vector) -> None:
     """Record one portfolio's weights for the coming round, and what they will earn."""
@@ -143,26 +177,45 @@ def _commit(game: Any, portfolio: int, weights: Vector) -> None:
         row[i] = weights[i]
         negative |= row[i] < 0
     whole = total(row)
-    if negative or not abs(whole - 1) <= TOLERANCE:
-        raise IllegalMove(NOT_A_PORTFOLIO, portfolio)
-    if abs(whole - 1) > 1e-14:
+    invested = abs(whole - 1) <= TOLERANCE
+    if negative or not invested:
+        holding = carray(pointer(header[_HOLDS]), rounds + 1, np.bool_)[t]
+        idle = t < header[_WARM_UP] and whole == 0 and not negative  # It plays what it holds: nothing yet.
+        if not (abs(whole) < np.inf and (header[_MARGIN] or holding or idle)):
+            raise IllegalMove(NOT_A_PORTFOLIO, portfolio)
+    if invested and abs(whole - 1) > 1e-14:
         for i in range(len(row)):
             row[i] /= whole
+    if header[_LISTED + 1] > 1:
+        reallocate(row, _mask(game, _LISTED, t))
+        whole = total(row)
+        invested = abs(whole - 1) <= TOLERANCE
+    header[_ON_MARGIN] |= (negative or not invested) and t >= header[_WARM_UP]
     if t < rounds:
         growth = carray(pointer(header[_GROWTH]), (header[_PORTFOLIOS], rounds), np.float64)
-        growth[portfolio, t] = dot(row, _row(game, _RELATIVES, t))
+        growth[portfolio, t] = max(
+            dot(row, _row(game, _RELATIVES, t)) + (0.0 if invested else 1 - whole), 0.0
+        )
 
 
 @jit
-def _relatives_of(game: Any, t: int) -> Vector:
-    """A copy of round t. Tomorrow is all ones."""
+def _shown(game: Any, t: int) -> Vector:
+    """A copy of round t, in which an asset that is not listed abstains. Tomorrow is all ones."""
     header = _header(game)
     x = np.empty(header[_ASSETS])
-    if t < header[_ROUNDS]:
-        assign(x, _row(game, _RELATIVES, t))
-    else:
+    if t >= header[_ROUNDS]:
         for i in range(len(x)):
             x[i] = 1.0
+        return x
+    assign(x, _row(game, _RELATIVES, t))
+    if header[_LISTED + 1] > 1:
+        growth = carray(pointer(header[_GROWTH]), (header[_PORTFOLIOS], header[_ROUNDS]), np.float64)
+        listed, own = _mask(game, _LISTED, t), 0.0
+        for portfolio in range(len(growth)):
+            own += growth[portfolio, t] / len(growth)
+        own = own if own > 0 else 1.0  # A ruin does not spread to those who abstained.
+        for i in range(len(x)):
+            x[i] = x[i] if listed[i] else own
     return x
 
 
@@ -173,7 +226,7 @@ def _reveal(game: Any) -> Vector:
     if carray(pointer(header[_STOP]), 1, np.bool_)[0]:
         raise Cancelled
     header[_ROUND] += 1
-    return _relatives_of(game, header[_ROUND] - 1)
+    return _shown(game, header[_ROUND] - 1)
 
 
 @jit
@@ -194,13 +247,22 @@ def play_all(game: Any, weights: Matrix) -> Vector:
 
 
 @jit
+def hold(game: Any) -> Vector:
+    header = _header(game)
+    carray(pointer(header[_HOLDS]), header[_ROUNDS] + 1, np.bool_)[min(header[_ROUND], header[_ROUNDS])] = (
+        True
+    )
+    return play_one(game, held_at(game))
+
+
+@jit
 def history_of(game: Any) -> Matrix:
     header = _header(game)
     played = min(header[_ROUND], header[_ROUNDS])
     for t in range(header[_COPIED], played):
-        assign(_row(game, _HISTORY, t), _row(game, _RELATIVES, t))
+        assign(_row(game, _HISTORY, t), _shown(game, t))
     header[_COPIED] = played
-    return carray(pointer(header[_HISTORY]), (played, header[_ASSETS]), np.float64)
+    return _read_only(carray(pointer(header[_HISTORY]), (played, header[_ASSETS]), np.float64))
 
 
 @jit
@@ -212,35 +274,82 @@ def copy_history(game: Any) -> int:
 @jit
 def held_at(game: Any) -> Vector:
     header = _header(game)
-    held, t = np.empty(header[_ASSETS]), header[_ROUND]
-    if t > 0:
-        drift(held, _row(game, _WEIGHTS, t - 1), _relatives_of(game, t - 1))
-    else:
-        for i in range(len(held)):
-            held[i] = 0.0
-    return held
+    held, due = _row(game, _HELD, 0), carray(pointer(header[_DUE]), header[_DUE + 1], np.bool_)
+    header[_DUE + 2] = 1
+    for t in range(header[_DRIFTED], min(header[_ROUND], header[_ROUNDS])):
+        if due[min(t, len(due) - 1)]:
+            assign(held, _row(game, _WEIGHTS, t))
+        elif header[_LISTED + 1] > 1:
+            reallocate(held, _mask(game, _LISTED, t))
+        x, cash = _row(game, _RELATIVES, t), 1 - total(held)
+        growth = dot(held, x) + (cash if abs(cash) > TOLERANCE else 0.0)
+        if growth > 0:
+            scale = 1 / max(growth, 1e-308)
+            for i in range(len(held)):
+                held[i] = held[i] * x[i] * scale
+        header[_DRIFTED] = t + 1
+    copy = np.empty(len(held))
+    assign(copy, held)
+    return copy
 
 
-@_inlined
-def _panel_row(game: Any, slot: int, width: int, dtype: Any) -> Any:
+@jit
+def observed_at(game: Any) -> Vector:
     header = _header(game)
-    rows = carray(pointer(header[slot]), (header[slot + 1], width), dtype)
-    return rows[min(header[_ROUND], len(rows) - 1)]
+    x, t = np.empty(header[_ASSETS]), header[_ROUND] - 1
+    real, priced = (
+        _row(game, _RELATIVES, max(min(t, header[_ROUNDS] - 1), 0)),
+        _mask(game, _PRICED, max(t, 0)),
+    )
+    for i in range(len(x)):
+        x[i] = np.nan if t < 0 or not priced[i] else real[i] if t < header[_ROUNDS] else 1.0
+    return x
+
+
+def signal_key(name: str) -> int:
+    """A number for a name, which compiled code can look up."""
+    key = 0
+    for letter in name:
+        key = (key * 1_009 + ord(letter)) % 4_503_599_627_370_449
+    return key
+
+
+_signal_key = jit(signal_key)
+
+
+@jit
+def signal_rows(game: Any, key: int, window: int) -> Matrix:
+    header = _header(game)
+    if not 1 <= window <= 1_000_000:
+        raise IllegalMove(BAD_WINDOW, window)
+    for signal in carray(pointer(header[_SIGNALS]), (header[_SIGNAL_COUNT], _READ + 1), np.int64):
+        if signal[_KEY] == key:
+            signal[_READ] = 1
+            values = carray(pointer(signal[_ADDRESS]), (signal[_ROWS], signal[_COLUMNS]), np.float64)
+            end = len(values) - max(header[_ROUNDS] - header[_ROUND], 0)
+            rows = np.empty((window, header[_ASSETS]))
+            for k in range(window):
+                t = end - window + k
+                for i in range(header[_ASSETS]):
+                    rows[k, i] = values[t, min(i, values.shape[1] - 1)] if t >= 0 else np.nan
+            return rows
+    raise IllegalMove(NOT_KNOWN, _SIGNALS)
 
 
 def _expose(name: str, slot: int, panel: Panel) -> None:
-    dtype = panel.dtype
+    dtype, by_asset = panel
 
-    def vector(game: Any) -> Any:
-        _header(game)[slot + 2] = 1
-        return _panel_row(game, slot, _header(game)[_ASSETS], dtype).copy()
+    @_inlined
+    def row(game: Any) -> Any:
+        header = _header(game)
+        if header[slot + 1] == 0:
+            raise IllegalMove(NOT_KNOWN, slot)
+        header[slot + 2] = 1
+        rows = carray(pointer(header[slot]), (header[slot + 1], header[_ASSETS] if by_asset else 1), dtype)
+        return rows[min(header[_ROUND], len(rows) - 1)]
 
-    def number(game: Any) -> Any:
-        _header(game)[slot + 2] = 1
-        return _panel_row(game, slot, 1, dtype)[0]
-
-    read = _inlined(vector if panel.by_asset else number)
-    overload_attribute(GameType, name)(lambda game: lambda game: read(game))
+    read = (lambda game: row(game).copy()) if by_asset else (lambda game: row(game)[0])
+    overload_attribute(GameType, name)(lambda game: read)
 
 
 for _name, _slot in _SLOTS.items():
@@ -265,6 +374,19 @@ def _play(game: Any, weights: Any) -> Any:
     return play
 
 
+@overload_method(GameType, "signal", inline="always")
+def _signal(game: Any, name: Any, window: Any = None) -> Any:
+    def latest(game: Any, name: Any, window: Any = None) -> Any:
+        return signal_rows(game, _signal_key(name), np.int64(1))[0]
+
+    def last(game: Any, name: Any, window: Any = None) -> Any:
+        return signal_rows(game, _signal_key(name), np.int64(window))
+
+    return last if isinstance(window, types.Integer) else latest
+
+
+overload_method(GameType, "hold", inline="always")(lambda game: lambda game: hold(game))
+overload_attribute(GameType, "observed", inline="always")(lambda game: lambda game: observed_at(game))
 overload_attribute(GameType, "assets")(lambda game: lambda game: _header(game)[_ASSETS])
 overload_attribute(GameType, "history", inline="always")(lambda game: lambda game: history_of(game))
 overload_attribute(GameType, "held", inline="always")(lambda game: lambda game: held_at(game))

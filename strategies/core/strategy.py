@@ -1,6 +1,7 @@
 """An online strategy: one function, which can learn only from the rounds that it has played."""
 
 import inspect
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, overload
@@ -8,15 +9,23 @@ from typing import Any, overload
 import numba
 import numpy as np
 
-from ...common import Cancelled, current_task
-from ..maths import Matrix
+from ...common import Cancelled, count, current_task
 from .arena import Arena
 from .definition import Definition
-from .errors import StrategyError, blame, rejection
+from .errors import NothingProposed, StrategyError, blame, rejection
 from .game import Game
 from .record import Guarantee, Record
 from .rule import Rule
-from .state import GAME, NOT_A_PORTFOLIO, TOLERANCE, WRONG_SHAPE, GameState, IllegalMove
+from .state import (
+    BAD_WINDOW,
+    GAME,
+    NOT_A_PORTFOLIO,
+    NOT_KNOWN,
+    TOLERANCE,
+    WRONG_SHAPE,
+    GameState,
+    IllegalMove,
+)
 
 Function = Callable[..., None]
 Promise = Callable[..., Guarantee | None]
@@ -65,7 +74,12 @@ class Strategy(Rule):
 def strategy(function: Function, /) -> Strategy: ...
 @overload
 def strategy(
-    *, compiled: bool = False, guarantee: Promise | None = None, panel: str | None = None
+    *,
+    compiled: bool = False,
+    guarantee: Promise | None = None,
+    panel: str | None = None,
+    margin: bool = False,
+    warm_up: int | str = 0,
 ) -> Callable[[Function], Strategy]: ...
 def strategy(
     function: Function | None = None,
@@ -74,6 +88,8 @@ def strategy(
     compiled: bool = False,
     guarantee: Promise | None = None,
     panel: str | None = None,
+    margin: bool = False,
+    warm_up: int | str = 0,
 ) -> Strategy | Callable[[Function], Strategy]:
     """Make a strategy of a function that takes a `Game` and then its parameters.
 
@@ -82,20 +98,37 @@ def strategy(
         `record.guarantee(against, bound)`, or None where the theorem's premise fails.
     panel: the name of a tuple parameter. The function plays one row of weights for each of its values,
         and is that many experts in a mixture. This is how experts share work.
+    margin: allow weights of any sign and sum. What is missing from 1 is cash.
+    warm_up: how many of the market's earlier rounds to play first, without money, or the name of the
+        parameter that says so. If that is None, all of them.
     """
 
     def define(function: Function) -> Strategy:
         if not inspect.isfunction(function) or not inspect.signature(function).parameters:
             raise StrategyError("@strategy goes on a function whose first parameter is the game.")
-        return Strategy(Definition(function, compiled=compiled, guarantee=guarantee, panel=panel))
+        definition = Definition(function, 1, compiled, guarantee, panel, margin, warm_up)
+        if not (
+            warm_up in definition.parameters
+            if isinstance(warm_up, str)
+            else isinstance(warm_up, int) and warm_up >= 0
+        ):
+            raise StrategyError(
+                f"warm_up must be a number of rounds or the name of a parameter, not {warm_up!r}."
+            )
+        return Strategy(definition)
 
     return define if function is None else define(function)
 
 
-def _play(rule: Rule, arena: Arena, portfolios: int) -> list[Record]:
+def _play(rule: Rule, market: Arena, portfolios: int) -> list[Record]:
     """Play one game, and say what went wrong if anything did. Only a panel has more than one portfolio."""
-    arguments = rule.arguments(arena)
-    state = GameState(arena, portfolios, current_task())
+    arguments, wanted = rule.arguments(market), rule.definition.warm_up
+    wanted = arguments[wanted] if isinstance(wanted, str) else wanted
+    arena = (
+        market if wanted == 0 else market.with_warm_up(sys.maxsize if wanted is None else int(np.max(wanted)))
+    )
+    warm_up = arena.rounds - market.rounds
+    state = GameState(arena, portfolios, warm_up, rule.definition.margin, current_task())
     function = rule.definition.function
     entry = _compile(rule, arguments) if rule.definition.compiled else None
     try:
@@ -107,12 +140,10 @@ def _play(rule: Rule, arena: Arena, portfolios: int) -> list[Record]:
         raise
     except (Exception, SystemExit) as error:
         if entry:
-            _replay_as_python(rule, arena, portfolios)
+            _replay_as_python(rule, market, portfolios)
         t = state.round
         if isinstance(error, IllegalMove):
-            error = StrategyError(_explain(error, state.weights, t, arena)).with_traceback(
-                error.__traceback__
-            )
+            error = _explain(error, state).with_traceback(error.__traceback__)
         own_refusal = isinstance(error, StrategyError) and str(function.__module__).startswith("logwealth.")
         cause = error if own_refusal else blame(error, function.__code__.co_filename)
         raise StrategyError(f"{rule.name} failed {arena.when(t)}: {cause}") from error
@@ -121,7 +152,17 @@ def _play(rule: Rule, arena: Arena, portfolios: int) -> list[Record]:
             f"{rule.name} played too few rounds: {state.round} of {arena.rounds + 1}, stopping "
             f"{arena.when(state.round)}. Call game.play once in every round of game.rounds()."
         )
-    return [Record(arena, state.weights[k], state.growth[k], reads=state.reads) for k in range(portfolios)]
+    holds = state.holds[warm_up:]
+    facts = {"reads": state.reads, "margin": state.on_margin, "holds": holds if holds.any() else None}
+    if wanted is not None and warm_up < (rounds := int(np.max(wanted))):
+        has = f"only {warm_up:,}" if warm_up else "none"
+        facts["notes"] = (
+            f"{rule.name} starts on too little history: {has} of its {count(rounds, 'round')}.",
+        )
+    return [
+        Record(market, state.weights[k, warm_up:], state.growth[k, warm_up:], **facts)
+        for k in range(portfolios)
+    ]
 
 
 def _replay_as_python(rule: Rule, arena: Arena, portfolios: int) -> None:
@@ -143,15 +184,23 @@ def _compile(rule: Rule, arguments: dict[str, Any]) -> Any:
         ) from error
 
 
-def _explain(move: IllegalMove, weights: Matrix, t: int, arena: Arena) -> str:
-    kind, detail = move.args
+def _explain(move: IllegalMove, state: GameState) -> StrategyError:
+    (kind, detail), arena = move.args, state.arena
+    if kind == NOT_KNOWN:  # A plain game says itself which signal is missing.
+        return NothingProposed(
+            "it is an overlay, so it needs a strategy before it, as in momentum+cap or chain(momentum, cap)."
+        )
+    if kind == BAD_WINDOW:
+        return StrategyError(f"game.signal needs a window from 1 to 1,000,000, not {detail}.")
     if kind == WRONG_SHAPE:
-        return f"it played {detail} weights for {arena.assets} assets."
+        return StrategyError(f"it played {detail} weights for {arena.assets} assets.")
     if kind != NOT_A_PORTFOLIO:
-        return "it played too many rounds. Call game.play once in every round of game.rounds()."
-    row = weights[detail, t]
-    for faulty, words in ((~np.isfinite(row), "not finite"), (row < 0, "negative")):
+        return StrategyError(
+            "it played too many rounds. Call game.play once in every round of game.rounds()."
+        )
+    row, margin = state.weights[detail, state.round], " To allow that, use @strategy(margin=True)."
+    for faulty, words in ((~np.isfinite(row), "not finite."), (row < 0, "negative." + margin)):
         if faulty.any():
             i = int(np.argmax(faulty))
-            return f"the weight on {arena.names[i]} is {row[i]:g}, which is {words}."
-    return f"the weights sum to {row.sum():.9g}, but must sum to 1 within {TOLERANCE:g}."
+            return StrategyError(f"the weight on {arena.names[i]} is {row[i]:g}, which is {words}")
+    return StrategyError(f"the weights sum to {row.sum():.9g}, but must sum to 1 within {TOLERANCE:g}.")

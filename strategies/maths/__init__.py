@@ -6,13 +6,26 @@ from .logarithms import add_logs, exp, gradient, ln, log_wealth_of, logs, shortf
 from .quadratic import add_outer, descend, face_of, minimise_quadratic
 from .simplex import move, project
 from .trading import settle, spread, spread_rows
-from .vectors import Mask, Matrix, Vector, assign, dot, drift, largest, position, total, uniform
+from .vectors import (
+    Mask,
+    Matrix,
+    Vector,
+    assign,
+    dot,
+    drift,
+    largest,
+    position,
+    reallocate,
+    reallocate_rows,
+    total,
+    uniform,
+)
 from .windows import inverse_roots, slide_moments, slide_products, slide_sum, sum_trail
 
 __all__ = [
     "Indices", "Mask", "Matrix", "Vector", "add_logs", "add_outer", "assign", "combine", "compile_lazily",
-    "descend", "dot", "drift", "exp", "face_of", "gradient", "inverse_roots", "jit", "largest",
-    "ln", "log_optimal", "log_wealth_of", "logs", "minimise_quadratic", "move",
-    "position", "project", "settle", "shortfall", "simd", "slide_moments", "slide_products",
+    "descend", "dot", "drift", "exp", "face_of", "gradient", "inverse_roots", "jit", "largest", "ln",
+    "log_optimal", "log_wealth_of", "logs", "minimise_quadratic", "move", "position", "project",
+    "reallocate", "reallocate_rows", "settle", "shortfall", "simd", "slide_moments", "slide_products",
     "slide_sum", "softmax", "spread", "spread_rows", "subroutine", "sum_trail", "thin", "total", "uniform",
 ]  # fmt: skip

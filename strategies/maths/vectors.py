@@ -79,3 +79,34 @@ def drift(out: Vector, weights: Vector, x: Vector) -> float:
     else:
         assign(out, weights)
     return growth
+
+
+@simd
+def reallocate(weights: Vector, listed: Mask) -> None:
+    """Move the weight on unlisted assets to the other holdings, in proportion.
+
+    Longs go to longs, or equally to the listed assets if there are none. Shorts go to shorts, or are closed.
+    This is the rule of specialists: Freund, Schapire, Singer and Warmuth, STOC 1997.
+    """
+    long = short = stranded_long = stranded_short = 0.0
+    count = 0
+    for i in range(len(weights)):
+        kept = weights[i] if listed[i] else 0.0
+        long += max(kept, 0.0)
+        short += min(kept, 0.0)
+        stranded_long += 0.0 if listed[i] else max(weights[i], 0.0)
+        stranded_short += 0.0 if listed[i] else min(weights[i], 0.0)
+        count += listed[i]
+    if stranded_long == 0 and stranded_short == 0:
+        return
+    equal = stranded_long / max(count, 1) if long == 0 else 0.0
+    for i in range(len(weights)):
+        side, stranded = (long, stranded_long) if weights[i] > 0 else (short, stranded_short)
+        share = weights[i] / side * (side + stranded) if weights[i] != 0 else 0.0
+        weights[i] = share + equal if listed[i] else 0.0
+
+
+@jit
+def reallocate_rows(weights: Matrix, listed: Mask) -> None:
+    for t in range(len(weights)):
+        reallocate(weights[t], listed[t])

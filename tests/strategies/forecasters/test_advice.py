@@ -17,7 +17,6 @@ from logwealth.strategies.forecasters import (
     bayes,
     exponential_weights,
     forecast,
-    inputs,
     weighted_majority,
 )
 
@@ -74,7 +73,7 @@ def test_distributions_and_priors_by_name():
 def test_changing_the_advice_afterwards_gives_no_wrong_weights(monkeypatch):
     advice = np.tile([0.0, 1.0], (5, 1))
     copied = forecast(advice, np.ones(5))
-    monkeypatch.setattr(inputs, "_COPIED_BYTES", 0)
+    monkeypatch.setattr("logwealth.strategies.forecasters.advice._COPIED_BYTES", 0)
     large = forecast(advice, np.ones(5))
     advice[:] = 1 - advice
     assert copied.weights.iloc[-1].idxmax() == 1
