@@ -8,9 +8,15 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
+from .display import short_traceback
+
 
 class LogwealthError(ValueError):
     """Something cannot be done as it was asked. The message names the cause and the mend."""
+
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows in place of a hundred lines of this library."""
+        return short_traceback(self)
 
 
 _readers: list[dict[str, str] | None] = [None]

@@ -14,9 +14,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "PRODUCT", "VERDICTS", "ReportError", "check_destination", "check_export", "export", "guarantee_cells",
-    "number_text", "plot_costs", "plot_delay", "plot_drawdown", "plot_experts", "plot_guarantee",
-    "plot_holdings", "plot_regret", "plot_switching", "plot_turnover", "plot_wealth", "plot_years", "save",
-    "save_forecast", "save_sweep", "shown_path", "sweep_text", "table_cells", "verdict_text", "wealth_text",
+    "number_text", "plot", "plot_costs", "plot_delay", "plot_drawdown", "plot_experts",
+    "plot_guarantee", "plot_holdings", "plot_regret", "plot_switching", "plot_turnover", "plot_wealth",
+    "plot_years", "save", "save_forecast", "save_sweep", "shown_path", "sweep_text",
+    "table_cells", "verdict_text", "wealth_text",
 ]  # fmt: skip
 
 

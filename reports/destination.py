@@ -1,7 +1,7 @@
 """Whether a report can be written, asked before any long work and without importing matplotlib."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from ..common import LogwealthError
@@ -16,7 +16,7 @@ class ReportError(LogwealthError):
     """A report or an export cannot be written as asked. The message names the cause and the mend."""
 
 
-def check_destination(path: Destination) -> Path:
+def check_destination(path: Destination, inputs: Collection[Path] = ()) -> Path:
     """The path of a report, if its name ends in a known format and it can be written."""
     path = Path(path).expanduser()
     if path.suffix.lower() not in FORMATS:
@@ -25,21 +25,26 @@ def check_destination(path: Destination) -> Path:
     if not folder.is_dir():
         raise ReportError(f"Cannot write {path}: there is no folder {folder}. Create it, or name another.")
     _check_writable(folder, path)
-    _check_replaceable(path)
+    _check_replaceable(path, inputs)
     return path
 
 
-def check_export(folder: Destination, names: Iterable[str] = EXPORTS) -> dict[str, Path]:
+def check_export(
+    folder: Destination, names: Iterable[str] = EXPORTS, inputs: Collection[Path] = ()
+) -> dict[str, Path]:
     """The files of an export by name, if they can be written and would replace nothing but an export."""
     folder = Path(folder).expanduser()
     nearest = next(part for part in (folder, *folder.absolute().parents) if os.path.lexists(part))
     if not nearest.is_dir():
         raise ReportError(f"Cannot write to {folder}: {nearest} is not a folder. Name another.")
     _check_writable(nearest, folder)
+    for read in inputs:
+        if folder.resolve().is_relative_to(read.resolve()):
+            raise ReportError(f"Cannot write to {folder}: the run reads the files of {read}. Name another.")
     files = {name: folder / f"{name}.csv" for name in names}
     present = [file for file in files.values() if file.exists()]
     for file in present:
-        _check_replaceable(file)
+        _check_replaceable(file, inputs)
     summary = files["summary"]
     start = summary.read_bytes()[:40] if summary.exists() else b""
     if present and not any(known in start for known in _SUMMARY_STARTS):
@@ -49,7 +54,9 @@ def check_export(folder: Destination, names: Iterable[str] = EXPORTS) -> dict[st
     return files
 
 
-def _check_replaceable(path: Path) -> None:
+def _check_replaceable(path: Path, inputs: Collection[Path]) -> None:
+    if path.exists() and any(map(path.samefile, inputs)):
+        raise ReportError(f"Cannot write {path}: the run reads it. Name another destination.")
     if path.exists() and not path.is_file():
         raise ReportError(
             f"Cannot write {path}: it is {'a folder' if path.is_dir() else 'no file'}. Name a file."

@@ -32,7 +32,9 @@ def subject_of(given: Subject, caller: str) -> Results | Sweep | list[Forecast]:
         return given if isinstance(given, Sweep) else several(given)
     forecasts: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
     if not forecasts or not all(isinstance(one, Forecast) for one in forecasts):
-        raise ReportError(f"{caller} takes what run, sweep or forecast returns, not {type(given).__name__}.")
+        raise ReportError(
+            f"{caller} is made of what run, sweep or forecast returns, not {type(given).__name__}."
+        )
     return forecasts
 
 
@@ -41,7 +43,7 @@ def export(results: Subject, folder: Destination) -> list[Path]:
 
     The folder is made if need be. No file of an earlier export is replaced until all are ready.
     """
-    subject = subject_of(results, "export")
+    subject = subject_of(results, "An export")
     if isinstance(subject, list):
         tables, names = _of_forecasts(subject), [str(name) for one in subject for name in one.experts]
     else:

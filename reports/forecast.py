@@ -28,7 +28,7 @@ _VERDICTS = VERDICTS | {False: Alarm(VERDICTS[False])}
 
 def save_forecast(forecasts: Forecast | Sequence[Forecast], path: Destination) -> None:
     """Write a report of one or several forecasts, as a PDF, PNG or SVG."""
-    listed = subject_of(forecasts, "save_forecast")
+    listed = subject_of(forecasts, "A report")
     if not isinstance(listed, list):
         raise ReportError("save_forecast takes what forecast returns, or a list of those.")
     write([forecast_page(listed)], path)

@@ -81,7 +81,7 @@ _TRADING = (
 _MOST_ASSETS, _MOST_PARTS = 100, 12
 
 
-def pages_of(results: Results, command: Sequence[str] | None = None) -> Iterator[Page]:
+def run_pages(results: Results, command: Sequence[str] | None = None) -> Iterator[Page]:
     for page in finding_page, guarantees_page, holdings_page, risk_page, trading_page:
         yield page(results)
     yield provenance_page(results, command)

@@ -73,15 +73,16 @@ def sheets(pages: Iterable[Page]) -> list[Figure]:
     return [sheet.figure for sheet in bound]
 
 
-def picture(page: Page) -> Figure:
+def picture(page: Page, figure: Figure | None = None) -> Figure:
     """A page on one sheet, which ends where its content does."""
     with house_style():
-        return next(_sheets(page._replace(whole=True), crop=True)).figure
+        return next(_sheets(page._replace(whole=True), figure or Figure())).figure
 
 
 class _Sheet:
-    def __init__(self, height: float) -> None:
-        self.figure, self.height = Figure((WIDTH, height)), height
+    def __init__(self, figure: Figure, height: float) -> None:
+        self.figure, self.height = figure, height
+        figure.set_size_inches(WIDTH, height)
         self._inches = Affine2D().scale(1 / WIDTH, -1 / height).translate(0, 1) + self.figure.transFigure
 
     def put(
@@ -109,7 +110,7 @@ class _Strip:
     """What stands above it if it opens a sheet."""
 
 
-def _sheets(page: Page, crop: bool = False) -> Iterator[_Sheet]:
+def _sheets(page: Page, picture: Figure | None = None) -> Iterator[_Sheet]:
     footer = [line for text in page.footer or [PRODUCT] for line in wrap(text, MEASURE - 0.6, SMALL)]
     foot = MARGIN + len(footer) * SMALL * _LINE
     room = HEIGHT - _TOP - foot
@@ -120,7 +121,7 @@ def _sheets(page: Page, crop: bool = False) -> Iterator[_Sheet]:
         least, stretch = _height(placed), sum(strip.stretch for strip in placed)
         share = min(max(room - least, 0) / stretch, 1) if stretch else 0
         needed = _TOP + least + share * stretch + foot
-        sheet, y = _Sheet(needed if crop else max(needed, HEIGHT)), _TOP
+        sheet, y = _Sheet(picture, needed) if picture else _Sheet(Figure(), max(needed, HEIGHT)), _TOP
         for strip in placed:
             strip.draw(sheet, y, y := y + strip.height + share * strip.stretch)
         top = sheet.height - foot + 0.12

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from ..console import note
-from ..lineup import AsJson, Reports
+from ..lineup import AsJson
+from ..outputs import OutputOptions
 from ..tables import paragraph, table
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ _SPEC_HELP = (
 
 
 def command(
+    *,
     file: Annotated[Path, Argument(metavar="FILE", help="A table with a row for each round.")],
     outcome: Annotated[
         str, Option(metavar="COLUMN", help="What happened. Every other column but a date is an expert.")
@@ -28,31 +30,26 @@ def command(
     ] = None,
     decimal: Annotated[str | None, Option(metavar="MARK", help="The decimal mark: point or comma.")] = None,
     sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
-    reports: Reports = None,
+    outputs: OutputOptions,
     as_json: AsJson = False,
 ) -> None:
     """Predict outcomes from experts' advice, and check the loss against its bound."""
     from ...backtest import plain
     from ...data import read_table
-    from ...reports import check_destination
     from ...strategies.forecasters import exponential_weights, forecast, resolve
 
     rules = [resolve(spec) for spec in specs or [exponential_weights]]
-    paths = [check_destination(path) for path in reports or ()]
+    outputs.check(file)
     advice = read_table(file, date_format=date_format, decimal=decimal, sheet=sheet)
     forecasts = [forecast(advice, outcome, rule) for rule in rules]
     for one in forecasts:
         if one.note:
             note(f"Note: {one.name}: {one.note}")
-    if as_json:
-        print(json.dumps(plain({"forecasters": [one.to_dict() for one in forecasts]}), indent=2))
-    else:
-        _show(forecasts, outcome)
-    for path in paths:
-        from ...reports import save_forecast
-
-        save_forecast(forecasts, path)
-        note(f"Wrote {path}.")
+    with outputs.written(forecasts):
+        if as_json:
+            print(json.dumps(plain({"forecasters": [one.to_dict() for one in forecasts]}), indent=2))
+        else:
+            _show(forecasts, outcome)
 
 
 def _show(forecasts: "list[Forecast]", outcome: str) -> None:

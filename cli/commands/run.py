@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from ..console import note, progress
-from ..lineup import AsJson, FrictionOptions, LineupOptions, Reports
+from ..console import progress
+from ..lineup import AsJson, FrictionOptions, LineupOptions
 from ..market import MarketOptions
+from ..outputs import OutputOptions
 
 if TYPE_CHECKING:
     from ...data import Market
@@ -16,28 +17,21 @@ _COMPARATOR = "best-stock"
 
 
 def command(
+    *,
     data: MarketOptions,
     lineup: LineupOptions,
     frictions: FrictionOptions,
     against: Annotated[
         str, Option(metavar="SPEC", help="Measure regret to this benchmark, strategy or ticker.")
     ] = _COMPARATOR,
-    report: Reports = None,
-    export: Annotated[
-        Path | None,
-        Option(metavar="DIR", help="Write the summary, wealth, regret, weights and trades as CSV."),
-    ] = None,
+    outputs: OutputOptions,
     as_json: AsJson = False,
 ) -> None:
     """Backtest strategies, and measure their regret against its bound."""
-    from ... import reports
     from ...backtest import DEFAULT_STRATEGIES, run
     from ..results import show_results
 
-    for path in report or ():
-        reports.check_destination(path)
-    if export is not None:
-        reports.check_export(export)
+    outputs.check(data, lineup, frictions, against)
     frictions.check()
     lineup.refuse_among(data.tickers)
     rules = lineup.rules(DEFAULT_STRATEGIES)
@@ -45,17 +39,13 @@ def command(
     comparator = _comparator(against, market, data, lineup)
     with progress() as show:
         results = run(market, rules, against=comparator, progress=show, **vars(frictions))
-    if as_json:
-        print(json.dumps(results.to_dict(), indent=2))
-    else:
-        show_results(results)
-
-    for path in report or ():
-        again = ["logwealth", "run", *_arguments(_pinned(data, market), lineup, frictions)]
-        reports.save(results, path, command=again + ["--against", against] * (against != _COMPARATOR))
-        note(f"Wrote {path}.")
-    if export is not None:
-        note(f"Wrote {len(reports.export(results, export))} CSV files to {export}.")
+    again = ["logwealth", "run", *_arguments(_pinned(data, market), lineup, frictions)]
+    again += ["--against", against] * (against != _COMPARATOR)
+    with outputs.written(results, again + ["--title", outputs.title or ""] * bool(outputs.title)):
+        if as_json:
+            print(json.dumps(results.to_dict(), indent=2))
+        else:
+            show_results(results)
 
 
 def _comparator(against: str, market: "Market", data: MarketOptions, lineup: LineupOptions) -> Any:

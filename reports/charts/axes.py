@@ -26,7 +26,9 @@ _LN_10 = math.log(10)
 def canvas(ax: Axes | None, names: float = NAMES) -> Axes:
     """The Axes to draw on. A subplot gives up `names` inches on its right, as it would to a colour bar."""
     if ax is None:
-        ax = Figure((8, 4)).add_subplot()
+        from matplotlib import pyplot
+
+        ax = pyplot.figure(figsize=(8, 4)).add_subplot()
         ax.figure.subplots_adjust(left=0.1, right=0.98, top=0.84, bottom=0.13)
     figure, cell = ax.get_figure(), ax.get_subplotspec()
     ax.spines[["top", "right"]].set_visible(False)

@@ -192,7 +192,7 @@ def test_the_printed_command_repeats_the_run_and_names_no_folder_of_the_users(cl
 def test_a_download_is_repeated_to_the_same_close(cli, yahoo, monkeypatch, tmp_path):
     commands = []
     monkeypatch.setattr(
-        "logwealth.reports.saving.save", lambda results, path, command: commands.append(command)
+        "logwealth.reports.saving.save", lambda results, path, title, command: commands.append(command)
     )
     yahoo.add("AAA", [7, 10, 12, 15, 9])
     outcome = cli("run", "AAA", "--json", "--report", tmp_path / "r.pdf")
