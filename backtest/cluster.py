@@ -1,6 +1,7 @@
 """The executor that works on a Dask cluster."""
 
 import logging
+import time
 import uuid
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -13,6 +14,7 @@ from .errors import BacktestError
 from .executors import RECEIVED, pack, receive, work_on
 
 _CONNECT_SECONDS = 10
+_REPORT_SECONDS = 1
 
 
 class _Delivery(WorkerPlugin):
@@ -22,10 +24,18 @@ class _Delivery(WorkerPlugin):
         self.key, self.packed = key, packed
 
     def setup(self, worker: Any) -> None:
-        receive(self.key, self.packed)
+        sent: dict[int, float] = {}
+
+        def report(number: int, fraction: float) -> None:
+            if (now := time.monotonic()) > sent.setdefault(number, now) + _REPORT_SECONDS:
+                sent[number] = now
+                worker.log_event(self.key, (number, fraction))
+
+        receive(self.key, self.packed, report)
 
     def teardown(self, worker: Any) -> None:
-        RECEIVED.pop(self.key, None)
+        if received := RECEIVED.pop(self.key, None):
+            received.task.cancel()  # Dask itself cannot stop what has begun.
 
 
 class Cluster(Executor):
@@ -36,6 +46,7 @@ class Cluster(Executor):
         self._key = f"logwealth-{uuid.uuid4().hex}"
         self._scheduler, self._borrowed = scheduler, isinstance(scheduler, Client)
         self._futures: list[Any] = []
+        self._fractions: dict[int, float] = {}
 
     def map(self, *arguments: Any, **options: Any) -> Any:
         self._client: Any = self._scheduler if self._borrowed else _connect(self._scheduler)
@@ -49,14 +60,18 @@ class Cluster(Executor):
             if not self._borrowed:
                 self._client.close()
 
-    def _open(self, work: Callable[[Any], Any]) -> None:
+    def _open(self, work: Callable[[Any], Any], batches: int) -> None:
         self._client.register_plugin(_Delivery(self._key, pack(work)), name=self._key)
+        self._client.subscribe_topic(self._key, lambda event: self._fractions.update([event[1]]))
 
-    def _submit(self, attempt: Callable[[Any], Any], batch: Any) -> Any:
-        future = self._client.submit(work_on, self._key, batch, pure=False)
+    def _submit(self, attempt: Callable[[int, Any], Any], number: int, batch: Any) -> Any:
+        future = self._client.submit(work_on, self._key, number, batch, pure=False)
         # A future that is held keeps its result in a worker's memory.
         self._futures = [*(other for other in self._futures if not other.done()), future]
         return future
+
+    def _elsewhere(self) -> dict[int, float]:
+        return self._fractions.copy()
 
     def _halt(self) -> None:
         self._client.cancel(self._futures)
@@ -64,6 +79,7 @@ class Cluster(Executor):
     def _close(self) -> None:
         if self._client.status == "running":
             self._halt()
+            self._client.unsubscribe_topic(self._key)
             self._client.unregister_worker_plugin(self._key)
 
 

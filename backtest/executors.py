@@ -4,14 +4,17 @@ import contextlib
 import gc
 import importlib.util
 import pickle
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Integral
 from typing import Any, TypeVar
 
-from ..common import Cancelled, Executor, LogwealthError, cores, for_this_reader, option
+import numpy as np
+
+from ..common import Cancelled, Executor, LogwealthError, Task, cores, for_this_reader, option, reporting
 from ..strategies import Rule
 from .errors import BacktestError
 
@@ -77,22 +80,36 @@ class Processes(Executor):
 
     crash = (BrokenExecutor,)
 
-    def _open(self, work: Callable[[Any], Any]) -> None:
+    def _open(self, work: Callable[[Any], Any], batches: int) -> None:
         self._packed, self._pool = pack(work), None
+        self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        self._fractions = np.memmap(f"{self._folder.name}/progress", float, "w+", shape=batches)
 
-    def _submit(self, attempt: Callable[[Any], Any], batch: Any) -> Any:
+    def _submit(self, attempt: Callable[[int, Any], Any], number: int, batch: Any) -> Any:
         from loky import ProcessPoolExecutor
 
+        report = partial(_report, self._fractions.filename)
         self._pool = self._pool or ProcessPoolExecutor(
-            self.workers, initializer=receive, initargs=("", self._packed), env=_ONE_THREAD
+            self.workers, initializer=receive, initargs=("", self._packed, report), env=_ONE_THREAD
         )
-        return self._pool.submit(work_on, "", batch)
+        return self._pool.submit(work_on, "", number, batch)
+
+    def _elsewhere(self) -> dict[int, float]:
+        return {int(number): float(self._fractions[number]) for number in np.flatnonzero(self._fractions)}
 
     def _halt(self) -> None:
         if self._pool:
             self._pool.shutdown(kill_workers=True)
             self._pool = None
             gc.collect()  # Frees its semaphores, which an abrupt exit after Ctrl-C would report as leaked.
+
+    def _close(self) -> None:
+        self._halt()
+        self._folder.cleanup()
+
+
+def _report(file: Any, number: int, fraction: float) -> None:
+    np.memmap(file, float, "r+")[number] = fraction
 
 
 def pack(work: Callable[[Any], Any]) -> bytes:
@@ -111,8 +128,10 @@ def pack(work: Callable[[Any], Any]) -> bytes:
 class _Received:
     """Work in another process. It is unpickled by the first batch, whose caller hears if that fails."""
 
-    def __init__(self, packed: bytes) -> None:
-        self._packed = packed
+    def __init__(self, packed: bytes, report: Callable[[int, float], None]) -> None:
+        self._packed, self.report = packed, report
+        self.task = Task()
+        """Its parts are the batches under way."""
 
     @cached_property
     def work(self) -> Callable[[Any], Any]:
@@ -128,9 +147,16 @@ class _Received:
 RECEIVED: dict[str, _Received] = {}
 
 
-def receive(key: str, packed: bytes) -> None:
-    RECEIVED[key] = _Received(packed)
+def receive(key: str, packed: bytes, report: Callable[[int, float], None]) -> None:
+    """`report` tells the caller how far a batch is."""
+    RECEIVED[key] = _Received(packed, report)
 
 
-def work_on(key: str, batch: Any) -> Any:
-    return RECEIVED[key].work(batch)
+def work_on(key: str, number: int, batch: Any) -> Any:
+    received = RECEIVED[key]
+    task = received.task.parts[number] = Task()
+    try:
+        with task.current(), reporting("", lambda _, done: received.report(number, done)):
+            return received.work(batch)
+    finally:
+        received.task.parts.pop(number, None)

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-QUIET_SECONDS = 0.5
+from ..common import QUIET_SECONDS, Pace
+
 LOG_LINE_SECONDS = 5.0
 
 
@@ -36,32 +37,34 @@ def show_library_notes() -> Iterator[None]:
 def progress() -> Iterator[Callable[[str, float], None]]:
     """A callback `(label, fraction done)` for the library. Quick work shows nothing.
 
-    A terminal gets a bar; a log file gets a line every few seconds.
+    A terminal gets a bar; a log file gets a line every few seconds, and then more rarely.
     """
-    due = time.monotonic() + (QUIET_SECONDS if sys.stderr.isatty() else LOG_LINE_SECONDS)
+    due = QUIET_SECONDS if sys.stderr.isatty() else LOG_LINE_SECONDS
+    paces: dict[str, Pace] = {}
     bar: Any = None
 
     def show(label: str, fraction: float) -> None:
         nonlocal bar, due
-        if time.monotonic() < due:
+        text = (paces.get(label) or paces.setdefault(label, Pace())).text(fraction)
+        if (elapsed := time.monotonic() - began) < due:
             return
-        if not sys.stderr.isatty():
-            note(f"{label}: {fraction:.0%}")
-            due = time.monotonic() + LOG_LINE_SECONDS
-            return
-        if bar is None:
-            bar = stack.enter_context(_bar())
-        bar.update(bar.task_ids[0], description=label, completed=fraction)
+        if sys.stderr.isatty():
+            bar = bar or stack.enter_context(_bar())
+            bar.update(bar.task_ids[0], description=label, completed=fraction, pace=text)
+        else:
+            note(f"{label}: {text}")
+            due = elapsed + max(LOG_LINE_SECONDS, elapsed / 10)
 
     with ExitStack() as stack:
+        began = time.monotonic()
         yield show
 
 
 def _bar() -> Any:
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+    from rich.progress import BarColumn, Progress, TextColumn
 
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
-    bar = Progress(*columns, TimeElapsedColumn(), console=Console(stderr=True), transient=True)
-    bar.add_task("", total=1)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TextColumn("{task.fields[pace]}")
+    bar = Progress(*columns, console=Console(stderr=True), transient=True)
+    bar.add_task("", total=1, pace="")
     return bar

@@ -6,7 +6,7 @@ It imports nothing heavy, so that `logwealth --help` stays quick.
 from .assets import CASH, AssetIndex
 from .calls import Call, calls_of, paths_in, recorded
 from .display import html_table
-from .executor import Cancelled, Crashed, Executor, Progress, Task, cores, current_task, reporting
+from .executor import Crashed, Executor, cores
 from .messages import (
     LogwealthError,
     count,
@@ -18,10 +18,11 @@ from .messages import (
     suggest,
     when,
 )
+from .progress import QUIET_SECONDS, Cancelled, Pace, Progress, Task, current_task, portion, reporting
 
 __all__ = [
-    "CASH", "AssetIndex", "Cancelled", "Crashed", "Executor", "LogwealthError", "Progress", "Task", "cores",
-    "count", "current_task", "for_this_reader", "option", "options_as_flags", "printable", "reporting",
-    "some", "suggest", "when",
-    "Call", "calls_of", "html_table", "paths_in", "recorded",
+    "CASH", "QUIET_SECONDS", "AssetIndex", "Call", "Cancelled", "Crashed", "Executor", "LogwealthError",
+    "Pace", "Progress", "Task", "calls_of", "cores", "count", "current_task", "for_this_reader", "html_table",
+    "option", "options_as_flags", "paths_in", "portion", "printable", "recorded", "reporting", "some",
+    "suggest", "when",
 ]  # fmt: skip

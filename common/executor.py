@@ -1,20 +1,16 @@
 """Parallel work is a `map` over batches, which reports its progress and can be cancelled."""
 
 import contextlib
-import ctypes
 import os
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import ContextVar
 from functools import partial
 from typing import Any, TypeVar
 
+from .progress import TICK_SECONDS, Cancelled, Task, current_task
+
 Batch = TypeVar("Batch")
 Outcome = TypeVar("Outcome")
-Progress = Callable[[str, float], None]
-
-_TICK_SECONDS = 0.1
 
 
 def cores() -> int:
@@ -22,72 +18,8 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class Cancelled(Exception):
-    """The work was called off from another thread."""
-
-
 class Crashed(Exception):
     """The process that worked on a batch has died."""
-
-
-class Task:
-    """One piece of work under way. Compiled code polls `stop`, and whoever knows best sets `fraction`."""
-
-    def __init__(self) -> None:
-        self.stop = ctypes.c_bool()
-        self.fraction: Callable[[], float] = float
-        self.parts: dict[object, Task] = {}
-
-    def cancel(self) -> None:
-        self.stop.value = True
-        for part in list(self.parts.values()):
-            part.cancel()
-
-    @contextlib.contextmanager
-    def current(self) -> Iterator[None]:
-        token = _current.set(self)
-        try:
-            yield
-        finally:
-            _current.reset(token)
-
-
-_current: ContextVar[Task] = ContextVar("task")
-
-
-def current_task() -> Task:
-    return _current.get(None) or Task()
-
-
-@contextlib.contextmanager
-def reporting(label: str, progress: Progress | None) -> Iterator[None]:
-    """Call `progress` ten times a second with how far the block is, which never goes back.
-
-    If `progress` raises, the work is called off and the block raises that.
-    """
-    task, finished, raised = current_task(), threading.Event(), []
-
-    def tick() -> None:
-        most = 0.0
-        try:
-            while progress and not finished.wait(_TICK_SECONDS):
-                progress(label, most := max(most, task.fraction()))
-        except BaseException as error:
-            raised.append(error)
-            task.cancel()
-
-    ticker = threading.Thread(target=tick, daemon=True)
-    if progress:
-        ticker.start()
-    try:
-        with task.current():
-            yield
-    finally:
-        finished.set()
-        if progress:
-            ticker.join()
-        if raised:
-            raise raised[0] from None
 
 
 class Executor:
@@ -118,10 +50,13 @@ class Executor:
         """
         parent, whole, failures, k = current_task(), Task(), [], 0
         parent.parts[whole], whole.stop.value = whole, parent.stop.value
-        parent.fraction = lambda: (
-            (k + sum(task.fraction() for task in list(whole.parts.values()))) / max(len(batches), 1)
-        )
         futures: dict[int, Any] = {}
+
+        def fraction() -> float:
+            taken, tasks = k, whole.parts.copy()
+            done = self._elsewhere() | {number: task.fraction() for number, task in tasks.items()}
+            done |= {number: 1.0 for number, future in futures.copy().items() if future.done()}
+            return (taken + sum(done[number] for number in done if number >= taken)) / max(len(batches), 1)
 
         def attempt(number: int, batch: Batch) -> Outcome:
             task = whole.parts[number] = Task()
@@ -139,10 +74,10 @@ class Executor:
 
         def outcome(number: int, batch: Batch) -> Outcome:
             try:
-                future = futures.pop(number, None) or self._submit(partial(attempt, number), batch)
+                future = futures.pop(number, None) or self._submit(attempt, number, batch)
                 while not whole.stop.value:  # Windows delivers Ctrl-C only between waits.
                     with contextlib.suppress(TimeoutError):
-                        return future.result(_TICK_SECONDS)
+                        return future.result(TICK_SECONDS)
                     if future.done():
                         return future.result()
                 raise Cancelled
@@ -153,7 +88,8 @@ class Executor:
                         del futures[other]
                 raise Crashed from None
 
-        self._open(work)
+        self._open(work, len(batches))
+        parent.fraction = fraction
         try:
             coming = 0
             for k, batch in enumerate(batches):
@@ -162,7 +98,7 @@ class Executor:
                     while coming < min(k + (ahead or len(batches)), len(batches)):
                         if coming not in futures and not here(batches[coming]):
                             with contextlib.suppress(*self.crash):
-                                futures[coming] = self._submit(partial(attempt, coming), batches[coming])
+                                futures[coming] = self._submit(attempt, coming, batches[coming])
                         coming += 1
                     yield attempt(k, batch) if here(batch) else outcome(k, batch)
                 except Crashed:
@@ -174,15 +110,20 @@ class Executor:
             raise
         finally:
             whole.cancel()
+            parent.fraction = lambda: 1.0
             del parent.parts[whole]
             self._close()
 
-    def _open(self, work: Callable[[Any], Any]) -> None:
+    def _open(self, work: Callable[[Any], Any], batches: int) -> None:
         self._pool: Any = ThreadPoolExecutor(self.workers)
 
-    def _submit(self, attempt: Callable[[Any], Any], batch: Any) -> Any:
+    def _submit(self, attempt: Callable[[int, Any], Any], number: int, batch: Any) -> Any:
         """A future. Another process calls the `work` that `_open` sent it, instead of `attempt`."""
-        return self._pool.submit(attempt, batch)
+        return self._pool.submit(attempt, number, batch)
+
+    def _elsewhere(self) -> dict[int, float]:
+        """How far each batch is that another process has begun."""
+        return {}
 
     def _halt(self) -> None:
         """Call off every batch. After a crash, more are submitted."""

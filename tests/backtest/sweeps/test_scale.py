@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -158,6 +159,30 @@ def client():
         distributed.Client(cluster, set_as_default=False) as client,
     ):
         yield client
+
+
+@pytest.mark.parametrize("where", ["one process", "processes", "cluster"])
+def test_progress_is_heard_from_inside_a_trial(where, request, tmp_path):
+    """The trials stop halfway until the caller has heard that they are there."""
+    heard, seen = tmp_path / "heard", []
+
+    @strategy
+    def waiting(game, k=1):
+        for t in game.rounds():
+            while t == 30 and not heard.exists():
+                time.sleep(0.01)
+            game.play(np.full(game.assets, 1 / game.assets))
+
+    def progress(label, fraction):
+        seen.append(fraction)
+        if fraction > 0.2:
+            heard.touch()
+
+    workers = {"workers": 1 + (where == "processes")}
+    place = {"scheduler": request.getfixturevalue("client")} if where == "cluster" else workers
+    sweep(MARKET, waiting, {"k": [1, 2]}, progress=progress, **place)
+    assert seen == sorted(seen)
+    assert 0.2 < next(fraction for fraction in seen if fraction > 0.2) <= 0.5
 
 
 def test_a_cluster_gives_the_same_bits(client):
