@@ -1,0 +1,64 @@
+"""Splits and distributions that a source lists, but has not applied to its prices exactly once.
+
+Each function takes one asset's columns, in which NaN is no price, and returns factors for its prices.
+"""
+
+import numpy as np
+
+SPLIT_ROWS = 5
+"""A source may apply a split this many closes away from its stated date."""
+CLEAR_SPLIT = np.log(1.4)
+"""Only so large a ratio can be recognised away from its date."""
+STRONG_EVIDENCE = 8.0
+"""The log-likelihood ratio of four standard deviations."""
+
+
+def product_of_later(factors: np.ndarray) -> np.ndarray:
+    """For each row, the product of the factors in the rows after it."""
+    return np.r_[np.asarray(factors, float)[:0:-1].cumprod()[::-1], 1.0][: len(factors)]
+
+
+def split_factors(prices: np.ndarray, ratios: np.ndarray) -> np.ndarray:
+    """Removes the jumps that stated splits have left. A ratio is 4 for four shares from one."""
+    steps, rows = np.ones(len(prices)), np.flatnonzero(prices > 0)
+    moves, rows = np.diff(np.log(prices[rows])), rows[1:]
+    for row in np.flatnonzero((ratios > 0) & (ratios != 1)):
+        at, size = int(np.searchsorted(rows, row)), np.log(ratios[row])
+        if at == len(rows) or not (prices[:row] > 0).any():
+            continue
+        near = np.arange(max(at - SPLIT_ROWS, 0), min(at + SPLIT_ROWS + 1, len(rows)))
+        # 1 where the price falls by the ratio, and -1 where it comes back.
+        jumps = (abs(moves[near] + size) < 0.06) * 1 - (abs(moves[near] - size) < 0.06)
+        if abs(size) < CLEAR_SPLIT or not jumps.any() or jumps.sum() not in (0, 1):
+            # A small ratio is easily taken for a day's move, so it must explain more than those do.
+            usual = abs(np.r_[moves[max(at - 30, 0) : at], moves[at + 1 : at + 31]])
+            doubt = min(6 * float(np.median(usual)), 0.2) if len(usual) else 0.0
+            jumps = (near == at) * int(abs(moves[at]) - abs(moves[at] + size) > doubt)
+        moves[near] += jumps * size
+        steps[rows[near]] /= float(ratios[row]) ** jumps
+    return product_of_later(steps)
+
+
+def capital_gain_factors(
+    close: np.ndarray, adjusted: np.ndarray, dividends: np.ndarray, gains: np.ndarray
+) -> np.ndarray:
+    """Counts a fund's capital gains once in its adjusted closes.
+
+    Yahoo may add a gain to the dividend and then adjust for both, or leave the gain out. The price falls by
+    what was really paid, which decides. Where a gain is too small for that, the fund's other gains do.
+    """
+    steps, rows = np.ones(len(close)), np.flatnonzero((close > 0) & (adjusted != 0) & np.isfinite(adjusted))
+    before, after = rows[:-1], rows[1:]
+    dividend, gain = (np.nan_to_num(paid[after]) / close[before] for paid in (dividends, gains))
+    relative = close[after] / close[before]
+    counted = 1 - relative * adjusted[before] / adjusted[after]
+    included = dividend >= gain
+    wrong, right = dividend + gain * included, dividend + gain * ~included
+    suspects = np.flatnonzero((abs(counted - wrong) < gain / 2) & (right < 1))
+    quiet = relative[dividend + gain == 0]
+    variance = max(float(np.mean((quiet - 1) ** 2)) if len(quiet) else 0.0, 0.002**2)
+    relative, counted, right = relative[suspects], counted[suspects], right[suspects]
+    evidence = ((relative + counted - 1) ** 2 - (relative + right - 1) ** 2) / (2 * variance)
+    mended = evidence + (evidence.sum() - evidence).clip(-STRONG_EVIDENCE, STRONG_EVIDENCE) > 0
+    steps[after[suspects[mended]]] = (1 - right[mended]) / (1 - counted[mended])
+    return product_of_later(steps)
