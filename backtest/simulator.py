@@ -35,12 +35,14 @@ def arena_of(market: Market, frictions: Frictions = FREE) -> Arena:
         market.assets,
         market.closes,
         market.listed if market.ragged else market.listed[:1],
-        market.listed if market.ragged else market.listed[:1],
+        market.priced if market.ragged else market.priced[:1],
         due=True if frictions.rebalance == "daily" else market.calendar(frictions.rebalance),
-        elapsed=np.r_[0.0, market._round_years().cumsum()],
+        elapsed=np.r_[0.0, market.round_years.cumsum()],
         cost=frictions.cost,
         cash=market.assets.index(market.cash) if market.cash else -1,
+        signals=market.whole.signals,
         load_prices=partial(getattr, market, "prices"),
+        load_whole=partial(arena_of, market.whole) if market.earlier else None,
         ledger=partial(_expert_account, market, frictions) if frictions.cost else None,
     )
 

@@ -7,12 +7,12 @@ from .files.reading import market_of_prices, read, read_table
 from .files.snapshot import check_snapshot_path, write
 from .frames import positions
 from .market import Market
-from .periods import DAY, Bound, instant
+from .periods import CALENDARS, DAY, Bound, instant
 from .storage import atomic_write
 from .yahoo.downloading import download
 
 __all__ = [
-    "DAY", "Bound", "DataError", "Market", "atomic_write", "check_snapshot_path", "dataset", "download",
-    "instant", "market_of_prices", "positions", "read", "read_holdings", "read_table", "read_weight_table",
-    "write",
+    "CALENDARS", "DAY", "Bound", "DataError", "Market", "atomic_write", "check_snapshot_path", "dataset",
+    "download", "instant", "market_of_prices", "positions", "read", "read_holdings", "read_table",
+    "read_weight_table", "write",
 ]  # fmt: skip

@@ -1,7 +1,7 @@
 """Whatever a user holds in memory becomes the checked parts of a market."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,19 +12,23 @@ from .faults import Inspection
 from .files.cells import Text
 from .files.dates import from_numbers, from_text
 from .files.fields import DATE, key
-from .listings import Listings, blocks, fill, first_true, listings_of, relatives_of
+from .listings import Listings, blocks, fill, first_true, last_true, listings_of, relatives_of
 from .periods import with_first_close
 
 MAX_CELLS = 250_000_000
-Parts = tuple[np.ndarray, tuple[str, ...], pd.Index, Listings, np.ndarray | None]
-"""Relatives, assets, closes, listings and prices."""
 
 
-def from_prices(table: Any, names: Sequence[str] | None, trusted: bool) -> Parts:
+def of_prices(table: Any, names: Sequence[str] | None) -> tuple[np.ndarray, tuple[str, ...], pd.Index]:
     prices, assets, dates = unpack(table, names)
     if len(prices) < 2:
         raise DataError("There is only one close, and a round needs two. Give at least two rows of prices.")
-    closes = pd.RangeIndex(len(prices)) if dates is None else dates
+    return prices, assets, pd.RangeIndex(len(prices)) if dates is None else dates
+
+
+def checked(
+    prices: np.ndarray, assets: Sequence[str], closes: pd.Index, trust_prices: bool = False
+) -> tuple[np.ndarray, Listings]:
+    """The relatives and listings of prices that have no fault. It may change `prices`."""
     inspect = Inspection(assets, closes)
     mend = f"Correct it or leave the asset out. For a file of returns, say {option('kind', 'returns')}."
     ruin = inspect.zeros(prices, "price", mend)
@@ -35,11 +39,28 @@ def from_prices(table: Any, names: Sequence[str] | None, trusted: bool) -> Parts
     if ruin is not None:
         prices[~listings.quoted] = np.nan
     relatives = relatives_of(prices, listings.quoted)
-    inspect.jumps(relatives, trusted)
-    return fill(relatives, listings), assets, closes, listings, prices
+    inspect.jumps(relatives, trust_prices)
+    return relatives if listings.quoted.all() else fill(relatives), listings
 
 
-def from_relatives(table: Any, names: Sequence[str] | None) -> Parts:
+def checked_since(
+    start: int, prices: np.ndarray, assets: Sequence[str], closes: pd.Index, **checks: Any
+) -> tuple[np.ndarray, Listings]:
+    """The same, but a fault before the close `start` only erases that asset's prices up to it."""
+    while True:
+        try:
+            return checked(prices, assets, closes, **checks)
+        except DataError:
+            history = prices[:start]
+            erased = history == history
+            if not erased.any():
+                raise
+            history[erased] = np.nan
+
+
+def of_relatives(
+    table: Any, names: Sequence[str] | None
+) -> tuple[np.ndarray, tuple[str, ...], pd.Index, Listings]:
     relatives, assets, dates = unpack(table, names)
     if dates is None:
         closes = pd.RangeIndex(len(relatives) + 1)
@@ -50,15 +71,25 @@ def from_relatives(table: Any, names: Sequence[str] | None) -> Parts:
         closes = with_first_close(dates)
     inspect = Inspection(assets, closes)
     mend = f"A relative is 1 + the return, and percent needs {option('kind', 'percent')}."
-    ruin = inspect.zeros(relatives, "relative", mend)
+    zero = inspect.zeros(relatives, "relative", mend)
     quoted = np.zeros((len(closes), len(assets)), bool)
     np.equal(relatives, relatives, out=quoted[1:])
     first = first_true(quoted)
     seen = np.flatnonzero(first < len(closes))
     quoted[first[seen] - 1, seen] = True
-    listings = listings_of(quoted, None if ruin is None else ruin + 1)
+    listings = listings_of(quoted, None if zero is None else _ruin(relatives, quoted, zero))
     inspect.absences(listings, "relative")
-    return fill(relatives, listings), assets, closes, listings, None
+    return fill(relatives), assets, closes, listings
+
+
+def _ruin(relatives: np.ndarray, quoted: np.ndarray, first_zero: np.ndarray) -> np.ndarray:
+    """A zero that nothing follows is a bankruptcy. Where assets go on after a zero, as horses do after a
+    lost race, the last round's zeros are taken the same way."""
+    last = last_true(quoted[1:])
+    ruined = relatives[last, np.arange(len(last))] == 0
+    if (first_zero < last).any():
+        ruined &= last < len(relatives) - 1
+    return np.where(ruined, last + 1, len(quoted))
 
 
 def check_size(rows: int, assets: int) -> None:
@@ -157,15 +188,68 @@ def split_names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def positions(names: Sequence[str], wanted: str | Sequence[str | int]) -> list[int]:
+def positions(
+    names: Sequence[str], wanted: str | Sequence[str | int], index: AssetIndex | None = None
+) -> list[int]:
     """The columns of assets given by position, or by name in any case. A string may list several."""
     if isinstance(wanted, str):
         wanted = [wanted] if wanted in names else split_names(wanted)
     if not len(wanted):
         raise DataError("No asset was chosen. Name at least one.")
-    index = AssetIndex(names)
+    index = index or AssetIndex(names)
     found = [index.position(asset, DataError) if isinstance(asset, str) else int(asset) for asset in wanted]
     if outside := [column for column in found if not 0 <= column < len(names)]:
         raise DataError(index.unknown(outside[0]))
     _refuse_repeats([names[column] for column in found])
     return found
+
+
+def by_close(table: Any, closes: pd.Index, earlier: int, what: str) -> pd.DataFrame:
+    """Side data under its dates, oldest first. Without dates, it has a row for each close."""
+    try:
+        frame = _with_date_index(pd.DataFrame(table))
+    except (TypeError, ValueError) as error:
+        raise DataError(f"{what} must be a table by date: {error}") from None
+    if frame.empty or frame.columns.nlevels > 1 or frame.index.nlevels > 1:
+        raise DataError(f"{what} needs a row for each date, and a column for each asset.")
+    if isinstance(frame.index, pd.DatetimeIndex):
+        if not isinstance(closes, pd.DatetimeIndex):
+            raise DataError(f"{what} has dates, and the market has none. Give one row for each close.")
+        return in_order(frame)
+    if frame.index.dtype.kind not in "iu" or len(frame) != len(closes) - earlier:
+        rows = f"{len(closes) - earlier:,} closes, not {len(frame):,}"
+        raise DataError(f"{what} needs dates, or else a row in order for each of the market's {rows}.")
+    return frame.set_axis(closes[earlier:])
+
+
+class Locator(NamedTuple):
+    """Finds the assets that side data names."""
+
+    index: AssetIndex
+    left_out: AssetIndex | None
+    """Names that may be passed over. None for all."""
+    what: str
+
+    def __call__(self, names: Any) -> np.ndarray:
+        """Each name's column in the market, or -1. The unlabelled columns of an array stand in order."""
+        if isinstance(names, pd.RangeIndex) and len(names) == len(self.index) and self.index.find(0) is None:
+            return np.arange(len(names))
+        found = [self.index.find(name) for name in names]
+        if self.left_out is not None:
+            missed = [name for name, column in zip(names, found, strict=True) if column is None]
+            if unknown := list(dict.fromkeys(name for name in missed if self.left_out.find(name) is None)):
+                also = f" The same goes for {some(unknown[1:])}." if unknown[1:] else ""
+                rest = option("assets", python="ignore_unknown=True")
+                raise DataError(
+                    f"A {self.what} has no prices. {self.index.unknown(unknown[0])}{also} "
+                    f"Correct the name, add its prices, or go on without it by {rest}."
+                )
+        return np.array([-1 if column is None else column for column in found], int)
+
+    def distinct(self, names: Any) -> np.ndarray:
+        columns = self(names)
+        known = pd.Index(columns[columns >= 0])
+        if known.has_duplicates:
+            twice = np.asarray(names)[columns >= 0][known.duplicated()][0]
+            raise DataError(f"A {self.what}, {printable(twice)}, appears twice. Name each asset once.")
+        return columns

@@ -1,4 +1,4 @@
-"""Listings, halts, delistings and bankruptcies: from a table with holes to the game's dense matrix."""
+"""Listings, halts, delistings, bankruptcies and membership: who has a price, and who can be held."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -12,19 +12,69 @@ LATE_ROUNDS = 5
 """Prices missing only in this many last rounds are a halt: feeds publish late."""
 FRESH_CLOSES = 4
 """A price this few closes old still counts as the period's close: a weekend and two holidays."""
+START_CLOSES = 21
+"""How far a start may move to find a close at which every trading asset has a price."""
 BLOCK_CELLS = 1 << 17
 
 
 class Listings(NamedTuple):
-    """Asset i can be held from the closes `first[i] <= t < end[i]`, and traded where `quoted[t, i]`."""
+    """Asset i has a price life at the closes `first[i] <= t < end[i]`, and a fresh price where `quoted`."""
 
     first: np.ndarray
     end: np.ndarray
     quoted: np.ndarray
+    members: np.ndarray | None = None
+    opening: int = 0
+    """The close of the first purchase."""
 
-    def listed(self, rows: slice = slice(None)) -> np.ndarray:
+    @staticmethod
+    def unbroken(closes: int, assets: int) -> "Listings":
+        return Listings(np.zeros(assets, int), np.full(assets, closes), np.ones((closes, assets), bool))
+
+    def priced(self, rows: slice = slice(None)) -> np.ndarray:
         closes = np.arange(*rows.indices(len(self.quoted)), dtype=np.int32)[:, None]
         return (self.first.astype(np.int32) <= closes) & (closes < self.end.astype(np.int32))
+
+    def eligible(self, rows: slice = slice(None)) -> np.ndarray:
+        return self.priced(rows) if self.members is None else self.priced(rows) & self.members[rows]
+
+    def listed(self) -> np.ndarray:
+        """Who can be held. An asset that joins during a halt waits for its next price, and so never
+        earns a move that began before it joined."""
+        listed = self.eligible()
+        waiting = [(self.opening, asset) for asset in np.flatnonzero(~self.quoted[self.opening])]
+        if self.members is not None:
+            rows, assets = cells((listed[1:] > listed[:-1]) > self.quoted[1:])
+            waiting += zip(rows + 1, assets, strict=True)
+        for close, asset in waiting:
+            if listed[close, asset]:
+                later = self.quoted[close:, asset]
+                listed[close : close + later.argmax() if later.any() else None, asset] = False
+        return listed
+
+    def first_close(self, start: int) -> int:
+        """The first close from `start` at which every asset that trades has a price, or else `start`."""
+        rows = slice(start, min(start + START_CLOSES, len(self.quoted) - 1))
+        quoted = self.quoted[rows]
+        complete = ~(self.eligible(rows) & ~quoted & quoted.any(axis=0)).any(axis=1) & quoted.any(axis=1)
+        return start + int(complete.argmax())
+
+    def rows(self, start: int, stop: int | None = None) -> "Listings":
+        """These closes alone, which still know what came before and after them."""
+        members = None if self.members is None else self.members[start:stop]
+        opening = max(self.opening - start, 0)
+        return Listings(self.first - start, self.end - start, self.quoted[start:stop], members, opening)
+
+    def columns(self, assets: list[int]) -> "Listings":
+        members = None if self.members is None else self.members.take(assets, axis=1)
+        quoted = self.quoted.take(assets, axis=1)
+        return Listings(self.first[assets], self.end[assets], quoted, members, self.opening)
+
+    def with_cash(self) -> "Listings":
+        always = np.ones(len(self.quoted), bool)
+        members = None if self.members is None else np.column_stack([self.members, always])
+        quoted = np.column_stack([self.quoted, always])
+        return Listings(np.r_[self.first, 0], np.r_[self.end, len(always)], quoted, members, self.opening)
 
 
 def blocks(table: np.ndarray) -> Iterator[slice]:
@@ -82,18 +132,10 @@ def relatives_of(prices: np.ndarray, quoted: np.ndarray) -> np.ndarray:
     return relatives
 
 
-def fill(relatives: np.ndarray, listings: Listings) -> np.ndarray:
-    """In place: a halted asset shows 1, and one that is not listed the mean of those that are."""
-    if listings.quoted.all() and not listings.first.any() and (listings.end >= len(relatives)).all():
-        return relatives
+def fill(relatives: np.ndarray) -> np.ndarray:
+    """In place: an asset without a price shows 1."""
     for rows in blocks(relatives):
-        block, unlisted = relatives[rows], ~listings.listed(rows)
-        np.putmask(block, np.isnan(block), 1.0)
-        if unlisted.any():
-            np.putmask(block, unlisted, 0.0)
-            count = block.shape[1] - unlisted.sum(axis=1)
-            mean = np.where(count > 0, block.sum(axis=1) / np.maximum(count, 1), 1.0)
-            np.copyto(block, mean[:, None], where=unlisted)
+        np.putmask(relatives[rows], np.isnan(relatives[rows]), 1.0)
     return relatives
 
 
@@ -102,10 +144,9 @@ def resampled(
 ) -> tuple[np.ndarray, Listings, Callable[[np.ndarray], np.ndarray]]:
     """Relatives and listings over the `kept` closes alone, and the function that picks their prices."""
     assets = np.arange(relatives.shape[1])
-    own = np.where(listings.listed()[:-1], relatives, 1.0)
     with np.errstate(all="ignore"):
-        growth = np.multiply.reduceat(own, kept[:-1], axis=0)
-    if not np.isfinite(growth).all() or (growth == 0).sum() > (own == 0).sum():
+        growth = np.multiply.reduceat(relatives, kept[:-1], axis=0)
+    if not np.isfinite(growth).all() or (growth == 0).sum() > (relatives == 0).sum():
         raise DataError(f"One period's growth is beyond a float's range. Use a shorter {option('period')}.")
 
     # The close whose price stands for each period, or -1.
@@ -123,5 +164,7 @@ def resampled(
         if source[first[asset], asset] < 0:
             source[first[asset], asset] = np.flatnonzero(listings.quoted[: kept[first[asset]] + 1, asset])[-1]
 
-    longer = Listings(first, end, source >= 0)
-    return fill(growth, longer), longer, lambda prices: np.where(source >= 0, prices[source, assets], np.nan)
+    members = None if listings.members is None else listings.members[kept]
+    longer = Listings(first, end, source >= 0, members, int(np.searchsorted(kept, listings.opening)))
+    growth[~longer.priced()[:-1]] = 1.0
+    return growth, longer, lambda prices: np.where(source >= 0, prices[source, assets], np.nan)

@@ -1,11 +1,11 @@
 """What a reader should know about a market, in one line for each kind of oddity."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from ..common import some, when
+from ..common import count, some, when
 from .listings import Listings, blocks, cells
 
 JUMP = 1.8
@@ -20,7 +20,12 @@ def left_out(assets: Sequence[str]) -> str:
 
 
 def describe(
-    relatives: np.ndarray, listings: Listings, assets: Sequence[str], closes: pd.Index, cash: str | None
+    relatives: np.ndarray,
+    listings: Listings,
+    listed: np.ndarray,
+    assets: Sequence[str],
+    closes: pd.Index,
+    cash: str | None,
 ) -> Iterator[str]:
     def line(title: str, columns: np.ndarray, details: Sequence[object], dated: bool = True) -> Iterator[str]:
         if len(columns):
@@ -34,20 +39,37 @@ def describe(
         columns, first = np.unique(columns, return_index=True)
         return line(title, columns, list(rows[first] + 1))
 
-    first, end, quoted = listings
+    def counted(title: str, mask: Callable[[slice], np.ndarray]) -> Iterator[str]:
+        counts = np.sum([mask(rows).sum(axis=0) for rows in blocks(quoted)], axis=0)
+        most = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        return line(title, most, [count(int(n), "close") for n in counts[most[:3]]], dated=False)
+
+    first, end, quoted, members, _ = listings
     late = np.flatnonzero((first > 0) & (first < len(closes)))
     yield from line("Listed after the start", late, list(first[late]))
-    gone = np.flatnonzero((end < len(closes)) & (first <= end))
-    ruined = (end[gone] > first[gone]) & (relatives[end[gone] - 1, gone] == 0)
+    gone = np.flatnonzero((end < len(closes)) & (np.maximum(first, 0) <= end))
+    ruined = (end[gone] > np.maximum(first[gone], 0)) & (relatives[end[gone] - 1, gone] == 0)
     yield from line("Bankrupt", gone[ruined], list(end[gone[ruined]]))
     yield from line("Delisted, and sold at the last price", gone[~ruined], list(end[gone[~ruined]]))
     if not quoted.all():
-        missed = sum((listings.listed(rows) & ~quoted[rows]).sum(axis=0) for rows in blocks(quoted))
-        halted = np.argsort(-np.asarray(missed), kind="stable")[: np.count_nonzero(missed)]
-        counts = [f"{n:,} close{'s' * int(n > 1)}" for n in np.asarray(missed)[halted[:3]]]
-        yield from line("Halts or holidays, held through and not traded", halted, counts, dated=False)
+        waiting = np.flatnonzero(listings.eligible(slice(1))[0] & ~listed[0] & listed.any(axis=0))
+        title = "Halted at the first close, and listed from its next price"
+        yield from line(title, waiting, list(listed[:, waiting].argmax(axis=0)))
+        title = "Halts or holidays, held through and not traded"
+        yield from counted(title, lambda rows: listed[rows] & ~quoted[rows])
+    if members is not None:
+        title = "Not held while not a member"
+        yield from counted(title, lambda rows: listings.priced(rows) & ~members[rows])
+    stocks = listed.sum(axis=1) - bool(cash) if members is not None and len(assets) > bool(cash) else 1
+    if len(empty := np.flatnonzero(stocks == 0)):
+        span = f"{count(len(empty), 'close')}, the first on {when(closes[empty[0]])}"
+        yield f"No member has a price at {span}. Money waits in cash there."
 
-    rows, columns = _jumps(relatives, listings)
+    if relatives.min() == 0:
+        rows, columns = cells(relatives == 0)
+        lives_on = rows + 1 < end[columns]
+        yield from firsts("Loses everything in a round, and goes on", rows[lives_on], columns[lives_on])
+    rows, columns = _jumps(relatives)
     undone = _undone(relatives, rows, columns)
     yield from firsts("A large jump that reverses, which may be a bad price", rows[undone], columns[undone])
     size = relatives[rows, columns]
@@ -58,13 +80,13 @@ def describe(
     yield from firsts(f"The same price for {STALE_ROUNDS} rounds or more", rows[risky], columns[risky])
 
 
-def _jumps(relatives: np.ndarray, listings: Listings) -> tuple[np.ndarray, np.ndarray]:
+def _jumps(relatives: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     found = []
     for part in blocks(relatives):
         rows, columns = cells((relatives[part] >= JUMP) | (relatives[part] <= 1 / JUMP))
         found.append((rows + part.start, columns))
     rows, columns = np.concatenate(found, axis=1)
-    real = (listings.first[columns] <= rows) & (rows < listings.end[columns]) & (relatives[rows, columns] > 0)
+    real = relatives[rows, columns] > 0
     return rows[real], columns[real]
 
 

@@ -20,6 +20,9 @@ PERIODS = {
     "yearly": ("Y", 1),
 }
 """Each period's name in pandas, and how many of it make a year where there are no dates."""
+PERIOD_ENDS = {"week-end": "weekly", "month-end": "monthly", "quarter-end": "quarterly", "year-end": "yearly"}
+CALENDARS = (*PERIODS, *PERIOD_ENDS)
+_RECENT_CLOSES = 2000
 
 Bound = str | date | np.datetime64 | int | None
 
@@ -30,12 +33,46 @@ def period_starts(closes: pd.Index, period: str, rounds_per_year: float) -> np.n
     code, per_year = PERIODS[period]
     if isinstance(closes, pd.DatetimeIndex):
         number = closes.to_period(code).array.view("int64")
-    elif period == "daily":
-        number = np.arange(len(closes))
     else:
         # Whole rounds, so that every period is as long as the next: 5 for a week, 21 for a month.
-        number = np.arange(len(closes)) // max(round(rounds_per_year / per_year), 1)
+        number = closes.to_numpy() // (1 if period == "daily" else max(round(rounds_per_year / per_year), 1))
     return np.r_[True, np.diff(np.asarray(number)) != 0]
+
+
+def calendar(closes: pd.Index, name: str, rounds_per_year: float, following: Any = None) -> np.ndarray:
+    """`following` is the close after the last, where that is known."""
+    if name not in CALENDARS:
+        raise unknown("calendar", name, CALENDARS)
+    period = PERIOD_ENDS.get(name, name)
+    if name in PERIODS or not isinstance(closes, pd.DatetimeIndex):
+        return period_starts(closes, period, rounds_per_year)
+    following = _next_close(closes) if following is None else following
+    return np.r_[True, period_starts(closes.append(pd.DatetimeIndex([following])), period, 0)[2:]]
+
+
+def _next_close(closes: Any) -> pd.Timestamp:
+    """When the next close is to be expected. Holidays are not known."""
+    recent = closes[-_RECENT_CLOSES:]
+    step, days = usual_step(recent), recent.normalize()
+    if step >= DAY:
+        return _a_step_from(recent[-1], recent, 1)
+    if (recent - days)[-1] < (recent - days).max():
+        return recent[-1] + step
+    return days[-1] + (pd.offsets.BDay() if (days.day_of_week < 5).all() else DAY)
+
+
+def usual_step(dates: Any) -> Any:
+    return (dates[1:] - dates[:-1]).median() if len(dates) > 1 else DAY
+
+
+def _a_step_from(date: Any, dates: Any, direction: int) -> pd.Timestamp:
+    step = usual_step(dates)
+    if step >= 27 * DAY:
+        moved = date + pd.DateOffset(months=direction * round(12 * step / YEAR))
+        return moved + pd.offsets.MonthEnd(0) if dates.is_month_end.all() else moved
+    if step == DAY and (dates.day_of_week < 5).all():
+        return date + pd.offsets.BDay(direction)
+    return date + direction * step
 
 
 def instant(bound: Bound, side: str) -> pd.Timestamp:
@@ -89,15 +126,6 @@ def window(closes: pd.Index, start: Bound, end: Bound) -> slice:
 
 def with_first_close(dates: Any) -> pd.Index:
     """Dates of rounds, preceded by the close at which the first began, one usual step earlier."""
-    first, step = dates[0], (dates[1:] - dates[:-1]).median() if len(dates) > 1 else DAY
-    if first.year - step / YEAR < 2:
-        raise DataError(f"The dates run from {when(first)} to {when(dates[-1])}. Correct the years.")
-    if step >= 27 * DAY:
-        before = first - pd.DateOffset(months=round(12 * step / YEAR))
-        if dates.is_month_end.all():
-            before += pd.offsets.MonthEnd(0)
-    elif step == DAY and (dates.day_of_week < 5).all():
-        before = first - pd.offsets.BDay()
-    else:
-        before = first - step
-    return pd.DatetimeIndex(dates.insert(0, before))
+    if dates[0].year - usual_step(dates) / YEAR < 2:
+        raise DataError(f"The dates run from {when(dates[0])} to {when(dates[-1])}. Correct the years.")
+    return pd.DatetimeIndex(dates.insert(0, _a_step_from(dates[0], dates, -1)))

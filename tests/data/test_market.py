@@ -43,8 +43,6 @@ def by_the_rules(prices):
         listed[t, i] = bool(past) and past[-1] > 0 and trades_again
         if listed[t, i] and t + 1 < closes and prices[t + 1, i] >= 0:
             relatives[t, i] = prices[t + 1, i] / past[-1]
-    for row, held in zip(relatives, listed, strict=False):
-        row[~held] = row[held].mean() if held.any() else 1
     return relatives, listed
 
 
@@ -80,8 +78,9 @@ def test_a_later_start_is_the_market_of_the_later_prices(prices, start):
     assume(start < len(prices) - 1)
     later = Market.from_prices(prices).between(start)
     kept = [int(name.removeprefix("asset")) for name in later.assets]
-    relatives, listed = by_the_rules(prices[start:])
-    assert later.relatives == pytest.approx(relatives[:, kept])
+    assert start <= later.earlier == len(prices) - 1 - later.rounds
+    relatives, listed = by_the_rules(prices[later.earlier :])
+    assert np.where(later.listed[:-1], later.relatives, 1) == pytest.approx(relatives[:, kept])
     assert np.array_equal(later.listed, listed[:, kept])
     assert not np.delete(listed, kept, axis=1).any()
 
@@ -106,9 +105,9 @@ def test_prices_missing_in_the_last_five_rounds_are_a_halt(missing, listed):
     assert Market.from_prices([3, 4] + [nan] * missing).listed[-1, 0] == listed
 
 
-def test_relatives_may_be_wild_and_a_zero_ends_the_asset():
-    market = Market.from_relatives([[1e6, 0, nan], [1e-6, 7, 3], [nan, 7, 5]])
-    assert market.relatives.tolist() == [[1e6, 0, 5e5], [1e-6, (3 + 1e-6) / 2, 3], [1, 3, 5]]
+def test_relatives_may_be_wild_and_a_last_zero_ends_the_asset():
+    market = Market.from_relatives([[1e6, 0, nan], [1e-6, nan, 3], [nan, nan, 5]])
+    assert market.relatives.tolist() == [[1e6, 0, 1], [1e-6, 1, 3], [1, 1, 5]]
     assert market.listed.tolist() == [[True, True, False]] + [[True, False, True]] * 3
     assert market.share_prices is None
 
