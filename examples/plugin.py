@@ -44,8 +44,8 @@ def never_trade(game: Game) -> None:
     """Buy equal parts, and let them drift."""
     weights = np.ones(game.assets) / game.assets
     for _ in game.rounds():
-        game.play(weights)
-        weights = game.held
+        weights = weights * game.play(weights)
+        weights /= weights.sum()
 
 
 any_memory = mixture([smoothed_winner(memory=memory) for memory in (0.5, 0.9, 0.99)])

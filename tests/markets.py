@@ -6,6 +6,13 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from logwealth.data import Market
+from logwealth.strategies import built_ins, chain, overlays
+
+
+def playable():
+    """Every built-in, with a strategy before each overlay."""
+    after = {getattr(overlays, name) for name in overlays.__all__}
+    return [chain("expert-weighted:eta=5", rule) if rule in after else rule for rule in built_ins()]
 
 
 def random_prices(rounds=120, assets=4, seed=0, volatility=0.02):

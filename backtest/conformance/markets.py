@@ -9,6 +9,7 @@ import pandas as pd
 from ...data import Market
 from ...strategies import Arena
 from ...strategies.maths import Matrix
+from ..frictions import FREE, Frictions
 from ..simulator import arena_of
 
 ROUNDS = 320
@@ -36,23 +37,36 @@ def invent(
         later = pd.bdate_range(closes[-1], periods=rounds + 2 - len(closes))[1:] if like.dated else None
         closes = pd.RangeIndex(rounds + 1) if later is None else closes.append(later)
     market = Market.from_prices(pd.DataFrame(prices, closes, names), trust_prices=True)
-    return market.with_cash() if like.cash else market
+    for name, values in like.signals.items():  # The real values, repeated as far as need be.
+        rows = np.arange(len(closes)) % len(values)
+        table = pd.DataFrame(values[rows[:, None], np.arange(assets) % values.shape[1]], closes, names)
+        table.iloc[-1] = table.iloc[-1].fillna(1.0)
+        market = market.with_signal(name, table, lag=0)
+    return market.with_cash() if like.cash else market.with_risk_free(0)
 
 
-def redrawn(market: Market, since: int) -> Arena:
-    """The market with the same listings, but with other returns from round `since` on."""
-    relatives = market.relatives.copy()
-    relatives[since:] = _noise(relatives[since:].shape, since + 1)
+def redrawn(market: Market, since: int, frictions: Frictions = FREE) -> Arena:
+    """The market with the same listings, but with other returns and signals after close `since`."""
+    real, since = market.whole, since + market.earlier
+    relatives = real.relatives.copy()
+    relatives[since:] = np.where(real.priced[since:-1], _noise(relatives[since:].shape, since + 1), 1.0)
     relatives.flags.writeable = False
 
     def prices() -> pd.DataFrame:
-        real = market.prices
-        values = real.to_numpy(copy=True)
-        last_known = real.iloc[: since + 1].ffill().iloc[-1].fillna(100.0).to_numpy()
+        table = real.prices
+        values = table.to_numpy(copy=True)
+        last_known = table.iloc[: since + 1].ffill().iloc[-1].fillna(100.0).to_numpy()
         values[since + 1 :] = last_known * relatives[since:].cumprod(axis=0)
-        return pd.DataFrame(values, real.index, real.columns).where(market.quoted)
+        return pd.DataFrame(values, table.index, table.columns).where(real.quoted)
 
-    return dataclasses.replace(arena_of(market), relatives=relatives, load_prices=prices)
+    signals = {name: values.copy() for name, values in real.signals.items()}
+    for values in signals.values():
+        later = values[since + 1 :]
+        known = np.isfinite(later)
+        later[known] = np.random.default_rng(since).choice(values[np.isfinite(values)], known.sum())
+    whole = dataclasses.replace(arena_of(real), relatives=relatives, signals=signals, load_prices=prices)
+    own = {"relatives": relatives[market.earlier :], "signals": signals, "load_whole": lambda: whole}
+    return dataclasses.replace(arena_of(market, frictions), **own)
 
 
 def _flat(prices: Matrix) -> None:
@@ -78,6 +92,18 @@ def _delisted(prices: Matrix) -> None:
 def _bankrupt(prices: Matrix) -> None:
     for close, asset in (45, 0), (290, -1):
         prices[close, asset], prices[close + 1 :, asset] = 0.0, np.nan
+
+
+def _coming_and_going(prices: Matrix) -> None:
+    prices[:40, 1::3] = prices[:280, 2] = prices[:200, -1] = prices[121:, 3] = np.nan
+
+
+def changing(like: Market) -> Market:
+    """Assets list at closes 40, 200 and 280, one leaves at 120, and one is no member from 60 to 100."""
+    market = invent(like, _coming_and_going, assets=max(8, len(like.assets) - bool(like.cash)))
+    members = pd.DataFrame(True, market.closes, [name for name in market.assets if name != market.cash])
+    members.iloc[60:100, 0] = False
+    return market.with_members(members)
 
 
 def _runaway(prices: Matrix) -> None:
@@ -110,6 +136,7 @@ AWKWARD: dict[str, Callable[[Market], Market]] = {
     "halts": lambda like: _several(like, _halted),
     "delistings": lambda like: _several(like, _delisted),
     "bankruptcies": lambda like: _several(like, _bankrupt),
+    "changing members": changing,
 }
 """What real data holds sooner or later."""
 

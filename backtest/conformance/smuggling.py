@@ -1,4 +1,4 @@
-"""Catches a strategy that loads the real prices itself.
+"""Catches a strategy that loads the real prices itself, and a signal that knows them early.
 
 It plays a decoy: the real names and dates, with random returns. Whatever it learns from that game is
 independent of the real returns, however well it would have predicted them from their own past. So weights
@@ -8,11 +8,11 @@ that still foresee them got their knowledge elsewhere.
 import numpy as np
 import pandas as pd
 
+from ...common import some
 from ...data import Market
 from ...strategies import Record, StrategyError
 from ...strategies.maths import Matrix, Vector
 from .checks import Failed, Skipped, Trial
-from .markets import redrawn
 
 ALARM = 6.0
 """In standard errors."""
@@ -30,16 +30,9 @@ def no_smuggling(trial: Trial) -> str:
     market = trial.market
     if market.rounds < _FEWEST_ROUNDS or len(market.assets) < 2:
         raise Skipped(f"this needs two assets and {_FEWEST_ROUNDS} rounds.")
-    decoy = trial.play(redrawn(market, 0))
-    scores = abs(leaning(decoy.weights[:-1], market.relatives, range(-_LEADS, _LEADS)))
-    past, future = scores[:_LEADS], scores[_LEADS:]
-    lead = int(future.argmax())
-    if future[lead] > max(ALARM, _ECHO * past.max()):
-        which = f"{lead + 1} rounds ahead" if lead else "of the coming round"
-        raise Failed(
-            f"shown random prices, its weights still follow the real returns {which}, by "
-            f"{future[lead]:.0f} standard errors. {_MEND}"
-        )
+    decoy = trial.play(trial.redrawn(market, 0))
+    if foreseen := _foreseen(leaning(decoy.weights[:-1], market.relatives, range(-_LEADS, _LEADS))):
+        raise Failed(f"shown random prices, its weights still follow the real returns {foreseen}. {_MEND}")
     if winners := _winners_picked(trial, decoy):
         raise Failed(
             f"shown random prices, it still favours the asset that really ends richest: {winners[0]}, and as "
@@ -48,12 +41,47 @@ def no_smuggling(trial: Trial) -> str:
     return f"it does not foresee the returns of {market.source}"
 
 
+def honest_signals(trial: Trial) -> str:
+    """A signal that moves with returns before they happen has been dated too early."""
+    market = trial.market
+    names = [name for name in market.signals if f"signal:{name}" in trial.real.reads]
+    if names and market.rounds < _FEWEST_ROUNDS:
+        raise Skipped(f"this needs {_FEWEST_ROUNDS} rounds.")
+    for name in names:
+        values = market.signals[name][:-1]
+        changes = np.sign(np.nan_to_num(np.diff(values, axis=0, prepend=values[:1])))
+        moves = np.sign(market.relatives - 1)
+        moves -= moves.mean(axis=0)
+        for outcomes in moves, moves - moves.mean(axis=1, keepdims=True):
+            scores = _agreement(np.broadcast_to(changes, moves.shape), outcomes, range(-_LEADS, _LEADS))
+            if foreseen := _foreseen(scores):
+                raise Failed(
+                    f"the signal {name} foresees the returns {foreseen}. Date each value by the day on "
+                    "which it became known, or give it a lag: a shift may have been forgotten."
+                )
+    return f"{some(names)}: no sign of later returns" if names else "it reads none"
+
+
+def _foreseen(scores: Vector) -> str:
+    """Which returns, and how surely, if the scores for the rounds to come are beyond luck and echo."""
+    past, future = abs(scores[:_LEADS]), abs(scores[_LEADS:])
+    lead = int(future.argmax())
+    if not future[lead] > max(ALARM, _ECHO * past.max()):
+        return ""
+    which = f"{lead + 1} rounds ahead" if lead else "of the coming round"
+    return f"{which}, by {future[lead]:.0f} standard errors"
+
+
 def leaning(weights: Matrix, relatives: Matrix, leads: range) -> Vector:
     """How far weights lean to the winners of the round so many after their own, in standard errors."""
     ranks = pd.DataFrame(relatives).rank(axis=1).to_numpy()
     ranks = ranks - ranks.mean(axis=0)
     # Measured from a mean over all time, slow weights would seem to foresee their own way back to it.
     tilts = weights - pd.DataFrame(weights).ewm(span=_HABIT_ROUNDS).mean().to_numpy()
+    return _agreement(tilts, ranks, leads)
+
+
+def _agreement(tilts: Matrix, ranks: Matrix, leads: range) -> Vector:
     scores = np.zeros(len(leads))
     if abs(tilts).max() > 1e-9:
         for k, lead in enumerate(leads):
@@ -77,7 +105,7 @@ def _winners_picked(trial: Trial, decoy: Record) -> list[str]:
             return winners
         market = market.select([name for name in market.assets if name != winners[-1]])
         try:
-            decoy = trial.play(redrawn(market, 0))
+            decoy = trial.play(trial.redrawn(market, 0))
         except (Skipped, StrategyError):
             break
     return []
@@ -85,4 +113,8 @@ def _winners_picked(trial: Trial, decoy: Record) -> list[str]:
 
 def _winner(market: Market) -> int:
     with np.errstate(divide="ignore"):
-        return int(np.log(market.relatives).sum(axis=0).argmax())
+        return int(
+            np.log(market.relatives, where=market.listed[:-1], out=np.zeros(market.relatives.shape))
+            .sum(axis=0)
+            .argmax()
+        )

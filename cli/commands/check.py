@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from ..console import progress
-from ..lineup import AsJson
+from ..lineup import AsJson, Rebalance
 from ..market import MarketOptions
 from ..tables import paragraph, width
 
@@ -24,6 +24,7 @@ def command(
         list[str] | None,
         Option("--strategy", "-s", metavar="SPEC", help="Check this one, with these settings. Repeatable."),
     ] = None,
+    rebalance: Rebalance = "daily",
     as_json: AsJson = False,
 ) -> None:
     """Put a plugin through the checks that the built-ins pass. Name the data that it is meant for."""
@@ -34,7 +35,7 @@ def command(
     rules = [catalogue.parse(spec) for spec in strategy or ()] or catalogue.from_files
     market = data.load()
     with progress() as show:
-        verdicts = [verdict for rule in rules for verdict in examine(rule, market, show)]
+        verdicts = [verdict for rule in rules for verdict in examine(rule, market, show, rebalance=rebalance)]
     failed = any(verdict.failed for verdict in verdicts)
     if as_json:
         print(json.dumps({"passed": not failed, "checks": [vars(verdict) for verdict in verdicts]}, indent=2))

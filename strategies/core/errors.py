@@ -47,6 +47,8 @@ class NothingProposed(StrategyError):
 def blame(error: BaseException, file: str) -> str:
     """The exception, and the last lines that it passed through in `file` and the user's code below it."""
     text = str(error) if isinstance(error, StrategyError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, NumbaError):  # From a helper that a plain strategy calls.
+        return rejection(error)
     places: list[tuple[str, int | None, str | None]] = []
     for frame in traceback.extract_tb(error.__traceback__):
         if frame.filename == file or (places and _is_users(frame.filename)):

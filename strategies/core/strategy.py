@@ -4,10 +4,12 @@ import inspect
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, overload
 
 import numba
 import numpy as np
+from numba.core.errors import NumbaError
 
 from ...common import Cancelled, count, current_task
 from .arena import Arena
@@ -130,7 +132,11 @@ def _play(rule: Rule, market: Arena, portfolios: int) -> list[Record]:
     warm_up = arena.rounds - market.rounds
     state = GameState(arena, portfolios, warm_up, rule.definition.margin, current_task())
     function = rule.definition.function
-    entry = _compile(rule, arguments) if rule.definition.compiled else None
+    entry = (
+        _compile(rule, arguments, partial(_replay_as_python, rule, market, portfolios))
+        if rule.definition.compiled
+        else None
+    )
     try:
         if entry:
             entry(state.address, *arguments.values())
@@ -171,13 +177,15 @@ def _replay_as_python(rule: Rule, arena: Arena, portfolios: int) -> None:
         _play(replace(rule, definition=replace(rule.definition, compiled=False)), arena, portfolios)
 
 
-def _compile(rule: Rule, arguments: dict[str, Any]) -> Any:
+def _compile(rule: Rule, arguments: dict[str, Any], replay: Callable[[], None]) -> Any:
     kernel = rule.definition.kernel
     try:
         signature = (GAME, *map(numba.typeof, arguments.values()))
         ready = kernel.overloads.get(signature)
         return ready.entry_point if ready else kernel.compile(signature)
     except Exception as error:
+        if not isinstance(error, NumbaError):  # Numba itself failed, as on `history -= 1`.
+            replay()
         raise StrategyError(
             f"{rule.name} cannot be compiled. {rejection(error)}\n"
             "Drop compiled=True to run it as plain Python, which also has game.names, date and prices."

@@ -46,7 +46,8 @@ def _limit(weights: Vector, most: float, side: float) -> None:
         if excess == 0:
             return
         for i in range(len(weights)):
-            if (size := side * weights[i]) > 0:
+            size = side * weights[i]
+            if size > 0:
                 weights[i] = side * (most if size >= most else size + excess * (size / rest))
 
 

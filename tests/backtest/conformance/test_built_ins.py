@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 import pytest
-from markets import random_market, random_prices
+from markets import playable, random_market, random_prices
 
 from logwealth.backtest import check, run
 from logwealth.backtest.conformance.markets import ROUNDS
@@ -12,10 +12,12 @@ from logwealth.backtest.frictions import Frictions
 from logwealth.backtest.simulator import arena_of
 from logwealth.data import Market
 from logwealth.strategies import built_ins
+from logwealth.strategies.core.chain import Chain
 from logwealth.strategies.core.mixture import Ensemble, Mixture
 
-ONLINE = [rule for rule in built_ins() if not rule.hindsight]
-MARKET = random_market(ROUNDS, 4)
+PLAYABLE = playable()
+ONLINE = [rule for rule in PLAYABLE if not rule.hindsight]
+MARKET = random_market(ROUNDS, 4).with_risk_free(0)
 every = pytest.mark.parametrize("rule", built_ins(), ids=str)
 every_online = pytest.mark.parametrize("rule", ONLINE, ids=str)
 
@@ -29,6 +31,8 @@ def ragged_market():
 def uncompiled(rule):
     if isinstance(rule, Ensemble):
         return uncompiled(rule.built)
+    if isinstance(rule, Chain):
+        return Chain.of([uncompiled(part) for part in rule.parts])
     if isinstance(rule, Mixture):
         experts = tuple(map(uncompiled, rule.experts))
         return dataclasses.replace(rule, experts=experts, by=uncompiled(rule.by))
@@ -43,7 +47,14 @@ def test_the_search_finds_both_kinds():
 def test_conforms(rule):
     skipped = {verdict.check for verdict in check(rule, MARKET) if verdict.outcome == "skipped"}
     if rule.hindsight:
-        assert skipped == {"no look-ahead", "any horizon", "no smuggled future", "guarantee"}
+        assert skipped == {
+            "no look-ahead",
+            "any horizon",
+            "no future listing",
+            "no smuggled future",
+            "honest signals",
+            "guarantee",
+        }
     else:
         assert skipped == (set() if rule.promise else {"guarantee"})
 
@@ -66,7 +77,7 @@ def test_compiled_equals_uncompiled(rule):
     )
 
 
-@every
+@pytest.mark.parametrize("rule", [rule for rule in PLAYABLE if not rule.margin], ids=str)
 def test_survives_wild_moves_and_the_loss_of_everything(rule):
     relatives = 10 ** np.random.default_rng(0).uniform(-3, 3, (ROUNDS, 3))
     relatives[-5] = 0

@@ -9,6 +9,7 @@ import pytest
 from markets import random_market, random_prices
 
 from logwealth.backtest import ConformanceError, check, examine, run
+from logwealth.backtest.conformance.markets import redrawn
 from logwealth.backtest.conformance.smuggling import ALARM, leaning
 from logwealth.backtest.simulator import arena_of
 from logwealth.data import Market
@@ -60,7 +61,7 @@ def test_a_generator_seeded_inside_passes_and_one_seeded_outside_is_state():
     def dice(game, inside: bool = True):
         generator = np.random.default_rng(0) if inside else outside
         for _ in game.rounds():
-            game.play(generator.dirichlet(np.ones(game.assets)))
+            game.play({"S0": (share := generator.random()), "S3": 1 - share})
 
     assert not failures(dice)
     assert set(failures(dice(inside=False))) == {"no state between runs"}
@@ -188,12 +189,12 @@ def test_a_false_guarantee_that_ordinary_prices_would_not_expose(eta):
 
 def smuggler(signal):
     """Holds the asset that a table made from the real prices ranks first on the date."""
-    picks = signal.fillna(0).to_numpy().argmax(axis=1)
+    picks = signal.fillna(0).idxmax(axis=1).tolist()
 
     @strategy
     def smuggles(game):
         for t in game.rounds():
-            game.play(only(game, picks[t]))
+            game.play({picks[t]: 1} if picks[t] in game.names else equal(game))
 
     return smuggles
 
@@ -259,7 +260,7 @@ def test_leaning_is_a_standard_score_under_heavy_tails_and_sticky_weights():
 
 def test_a_panel_and_a_market_with_cash_and_gaps():
     @strategy(panel="assets")
-    def each_asset(game, assets: tuple[int, ...] = (0, 1)):
+    def each_asset(game, assets: tuple[int, ...] = (0, -1)):
         assert game.names[game.cash] == "cash"
         for _ in game.rounds():
             game.prices(2)
@@ -310,3 +311,45 @@ def test_the_command_and_the_function_agree(cli, tmp_path, monkeypatch, shift, c
 def test_a_table_of_weights_with_and_without_a_leak(shift, found):
     ranks = MARKET.prices.pct_change().shift(shift).fillna(0).rank(axis=1)
     assert set(failures(ranks.div(ranks.sum(axis=1), axis=0))) == found
+
+
+def test_a_rule_that_counts_assets_yet_to_list_fails_that_check_alone():
+    @strategy
+    def ranked(game, over_listed: bool = False):
+        x = np.ones(game.assets)
+        for _ in game.rounds():
+            among = game.listed if over_listed else np.ones(game.assets, bool)
+            ranks = np.zeros(game.assets)
+            ranks[among] = x[among].argsort(kind="stable").argsort() + 1
+            x = game.play(ranks / ranks.sum())
+
+    market = random_market(100, 4)
+    assert list(failures(ranked, market)) == ["no future listing"]
+    assert not failures(ranked(over_listed=True), market)
+
+
+@strategy
+def leaning_on(game, name: str = "score"):
+    for _ in game.rounds():
+        weights = np.exp(np.nan_to_num(game.signal(name)))
+        game.play(weights / weights.sum())
+
+
+@pytest.mark.parametrize("shift", [0, -1, -3])
+@pytest.mark.parametrize("kind", ["returns", "momentum", "market"])
+def test_a_signal_with_a_forgotten_shift_is_named(kind, shift):
+    prices = random_prices(700, 5)
+    signal = prices / prices.shift(60 if kind == "momentum" else 1) - 1
+    signal = (signal.mean(axis=1) if kind == "market" else signal).shift(shift)
+    market = Market.from_prices(prices).with_signal("score", signal)
+    found = failures(leaning_on, market.between(prices.index[100]))
+    assert list(found) == ["honest signals"] * (shift < 0)
+    assert not shift or "the signal score foresees" in found["honest signals"]
+
+
+def test_redrawing_changes_only_the_future_of_a_signal():
+    prices = random_prices(50, 3)
+    market = Market.from_prices(prices).with_signal("score", prices).between(prices.index[10])
+    same = redrawn(market, 5).signals["score"] == prices.to_numpy()
+    assert same[:16].all()
+    assert same[16:].mean() < 0.1
