@@ -1,0 +1,108 @@
+"""Files that go with a market's prices: its members, a signal, and rates of interest."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...common import AssetIndex, option, printable, some, when
+from ..errors import DataError, unknown
+from ..members import spell_columns, spell_dates
+from . import fields, sheets
+from .cells import Text
+from .fields import key
+from .reading import Source, _opened, read_table
+
+RATE_UNITS = "percent", "fraction"
+
+
+def read_members(path: Source, *, date_format: str | None = None) -> pd.DataFrame:
+    """What `with_members` takes: the columns ticker, start and end, or true and false by date and asset."""
+    path = Path(path).expanduser()
+    if not path.is_file():
+        raise DataError(f"There is no file {printable(path)}. Check the path.")
+    try:
+        sheet = sheets.load(path, None, None)
+        if named := spell_columns(sheet.header.names):
+            spells = pd.DataFrame({name: _cells(sheet.columns[sheet.header.names.index(name)]) for name in named})
+            tickers, starts, ends = (column for _, column in spells.dropna(how="all").items())
+            starts, ends = spell_dates(starts, ends, date_format)
+            names = [f"{name:.0f}" if isinstance(name, float) and name == name else name for name in tickers]
+            return pd.DataFrame({"ticker": names, "start": starts, "end": ends})
+    except DataError as error:
+        raise DataError(f"{printable(path)}: {error}") from None
+    table = read_table(path, date_format=date_format)
+    if not isinstance(table.index, pd.DatetimeIndex) or _ticker_column(table):
+        raise DataError(
+            f"{printable(path)}: members need the columns ticker, start and end, or a column of dates and one "
+            f"of true and false for each asset. The columns are {some(sheet.header.names, 8)}."
+        )
+    return table
+
+
+def _cells(column: Any) -> Any:
+    if not isinstance(column, Text):
+        return column
+    text = column.values.take(column.codes).reset_index(drop=True)
+    return text.where(text != "")
+
+
+def _ticker_column(table: pd.DataFrame) -> Any:
+    named = (name for name, cells in table.items() if key(str(name)) in fields.ASSET and cells.dtype.kind != "f")
+    return next(named, None) or next((name for name in table if key(str(name)) in fields.TICKER), None)
+
+
+def read_signal(path: Source, name: str, assets: tuple[str, ...], **style: Any) -> pd.Series | pd.DataFrame:
+    """What `with_signal` takes, from a column for each asset or from rows of date, ticker and value.
+
+    A lone column that names no asset is for the whole market. So is one with the signal's own name.
+    """
+    table: Any = read_table(path, **style)
+    ticker, index = _ticker_column(table), AssetIndex(assets)
+    numeric = [column for column, cells in table.items() if cells.dtype.kind == "f" and column != ticker]
+    chosen = [column for column in numeric if key(column) == key(name)] or numeric
+    if ticker is None:
+        for_all = len(chosen) == 1 and index.find(chosen[0]) is None
+        return table[chosen[0]] if for_all else table
+    if len(chosen) != 1 or not isinstance(table.index, pd.DatetimeIndex):
+        raise DataError(
+            f"{printable(path)}: beside its tickers, a signal needs dates and one column of numbers, or one "
+            f"named {name}. The columns are {some(list(table.columns), 12)}."
+        )
+    names = table[ticker].map("{:.0f}".format) if table[ticker].dtype.kind == "f" else table[ticker]
+    rows = pd.DataFrame({"asset": names, "value": table[chosen[0]]}).dropna(subset="value")
+    rows = rows.rename_axis("date").reset_index().drop_duplicates().set_index(["date", "asset"])
+    if rows.index.has_duplicates:
+        date, asset = rows.index[rows.index.duplicated()][0]
+        raise DataError(f"{printable(path)}: {printable(asset)} has two values on {when(date)}. Keep one.")
+    return rows["value"].unstack()
+
+
+def read_rates(path: Source, *, rate_unit: str | None = None, date_format: str | None = None) -> pd.Series:
+    """Yearly rates as fractions, from a column of dates and one of rates, as FRED gives them.
+
+    rate_unit: percent or fraction. Needed unless the file shows a % sign, or has a rate of 1 or more.
+    """
+    if rate_unit not in (None, *RATE_UNITS):
+        raise unknown("unit of rates", rate_unit, RATE_UNITS)
+    with _opened(Path(path).expanduser(), None, date_format, None) as table:
+        columns = [column for column in table.columns if table.is_numeric(column)]
+        if table.dates is None or len(columns) != 1:
+            names = some([table.name(column) for column in table.columns], 12)
+            raise DataError(f"rates need a column of dates and one column of numbers. There are {names}.")
+        (column,) = columns
+        rates = pd.Series(table.numbers(column), table.dates.of_rows(), name=table.name(column)).dropna()
+        if column in table.percent:  # Such cells were divided as they were read.
+            return rates
+        if np.abs(rates).max() >= 100:
+            raise DataError(f"{np.abs(rates).max():g} is no yearly rate. Are these prices?")
+        percent = re.search("(?i)%|percent|pct", table.name(column)) or np.abs(rates).max() >= 1
+        if rate_unit is None and not percent and rates.any():
+            example = rates.iloc[np.abs(rates).argmax()]
+            raise DataError(
+                f"a rate of {example:g} may be {example:g}% or {100 * example:g}% a year. Say which: "
+                f"{option('rate_unit', 'percent')} or {option('rate_unit', 'fraction')}."
+            )
+        return rates if rate_unit == "fraction" else rates / 100
