@@ -14,7 +14,7 @@ import typer
 from ..common import LogwealthError, options_as_flags
 from . import commands
 from .console import note, show_library_notes
-from .options import with_option_groups
+from .options import GroupedHelp, with_option_groups
 
 _INTERRUPTED = 130
 
@@ -47,7 +47,7 @@ def build() -> typer.Typer:
     for module in pkgutil.iter_modules(commands.__path__):
         command = importlib.import_module(f"{commands.__name__}.{module.name}").command
         # Left to itself, the list of commands cuts each description off in mid-sentence.
-        app.command(module.name, short_help=command.__doc__)(with_option_groups(command))
+        app.command(module.name, cls=GroupedHelp, short_help=command.__doc__)(with_option_groups(command))
     return app
 
 

@@ -20,6 +20,7 @@ ORIGIN = (
     "https://raw.githubusercontent.com/Marigold/universal-portfolios/"
     "deb797be16cb33f1fc9b92db54a2ce5d2f11e2ec/universal/data"
 )
+CLASSICS = "nyse-o", "nyse-n", "tse", "sp500", "msci", "djia"
 SURVIVORS = "The sample's stocks are survivors, chosen in hindsight: their returns flatter every strategy."
 
 
@@ -34,7 +35,7 @@ def dataset(name: str = "sample", *, offline: bool = False, rounds_per_year: flo
         return market.noting(SURVIVORS)
     classics = json.loads((HERE / "classics.json").read_text(encoding="utf-8"))
     if key not in classics:
-        raise unknown("dataset", name, ["sample", *classics])
+        raise unknown("dataset", name, ["sample", *CLASSICS])
     path = _fetch(classics[key]["file"], classics[key]["sha256"], offline)
     options = csv.ReadOptions(skip_rows=1, autogenerate_column_names=True)
     growth = np.column_stack(csv.read_csv(path, options).columns)

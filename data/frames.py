@@ -1,7 +1,8 @@
 """Whatever a user holds in memory becomes the checked parts of a market."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -222,34 +223,39 @@ def by_close(table: Any, closes: pd.Index, earlier: int, what: str) -> pd.DataFr
     return frame.set_axis(closes[earlier:])
 
 
-class Locator(NamedTuple):
+@dataclass
+class Locator:
     """Finds the assets that side data names."""
 
     index: AssetIndex
-    left_out: AssetIndex | None
-    """Names that may be passed over. None for all."""
+    left_out: AssetIndex
+    """Assets that the market had once. They are passed over."""
     what: str
+    ignore_unknown: bool
+    notes: list[str] = field(default_factory=list)
 
-    def __call__(self, names: Any) -> np.ndarray:
-        """Each name's column in the market, or -1. The unlabelled columns of an array stand in order."""
-        if isinstance(names, pd.RangeIndex) and len(names) == len(self.index) and self.index.find(0) is None:
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def rows(self, names: Any, matter: Any = True) -> np.ndarray:
+        """Each name's place in the market, or -1. An unknown name is refused if it `matter`s."""
+        found = np.array([-1 if (place := self.index.find(name)) is None else place for name in names], int)
+        missed = dict.fromkeys(np.asarray(names, object)[(found < 0) & matter])
+        unknown = [name for name in missed if self.left_out.find(name) is None]
+        if unknown and not self.ignore_unknown:
+            also = f" The same goes for {some(unknown[1:])}." if unknown[1:] else ""
+            raise DataError(
+                f"{self.what}: {self.index.unknown(unknown[0])}{also} Correct the name, add its prices, "
+                f"or go on without it by {option('ignore_unknown', True)}."
+            )
+        self.notes += [f"{self.what}: left out, with no prices here: {some(unknown)}."] if unknown else []
+        return found
+
+    def columns(self, names: pd.Index, matter: Any = True) -> np.ndarray:
+        """The same for names that may not repeat. The unlabelled columns of an array stand in order."""
+        if isinstance(names, pd.RangeIndex) and len(names) == len(self) and self.index.find(0) is None:
             return np.arange(len(names))
-        found = [self.index.find(name) for name in names]
-        if self.left_out is not None:
-            missed = [name for name, column in zip(names, found, strict=True) if column is None]
-            if unknown := list(dict.fromkeys(name for name in missed if self.left_out.find(name) is None)):
-                also = f" The same goes for {some(unknown[1:])}." if unknown[1:] else ""
-                rest = option("assets", python="ignore_unknown=True")
-                raise DataError(
-                    f"A {self.what} has no prices. {self.index.unknown(unknown[0])}{also} "
-                    f"Correct the name, add its prices, or go on without it by {rest}."
-                )
-        return np.array([-1 if column is None else column for column in found], int)
-
-    def distinct(self, names: Any) -> np.ndarray:
-        columns = self(names)
-        known = pd.Index(columns[columns >= 0])
-        if known.has_duplicates:
-            twice = np.asarray(names)[columns >= 0][known.duplicated()][0]
-            raise DataError(f"A {self.what}, {printable(twice)}, appears twice. Name each asset once.")
-        return columns
+        found = self.rows(names, matter)
+        if (twice := pd.Index(found).duplicated() & (found >= 0)).any():
+            raise DataError(f"{self.what}: {printable(names[twice.argmax()])} appears twice. Name it once.")
+        return found

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..common import CASH, AssetIndex, option, some, when
+from ..common import CASH, AssetIndex, html_table, option, some, when
 from . import frames, periods, rates
 from .errors import DataError
 from .listings import Listings, first_true, last_true, listings_of, resampled
@@ -68,6 +68,17 @@ class Market:
     def __repr__(self) -> str:
         span = f", {when(self.closes[0])} to {when(self.closes[-1])}" if self.dated else ""
         return f"<Market {self.source}: {self.rounds:,} rounds of {some(self.assets)}{span}>"
+
+    def _repr_html_(self) -> str:
+        with np.errstate(all="ignore"):
+            growth = np.exp(np.log(self.relatives).sum(axis=0))
+        ends = {"first price": first_true(self.quoted), "last price": last_true(self.quoted)}
+        labels = {
+            name: [when(self.closes[row]) if 0 <= row <= self.rounds else "" for row in rows]
+            for name, rows in ends.items()
+        }
+        table = pd.DataFrame(labels | {"growth": growth}, list(self.assets))
+        return html_table(table, repr(self)[1:-1], *self.notes)
 
     @staticmethod
     def from_prices(
@@ -394,13 +405,16 @@ class Market:
 
         ignore_unknown: pass over members that the market has no prices for, where they would be refused.
         """
-        members = membership(table, self._closes, self.earlier, self._locator("member", ignore_unknown))
+        locate = frames.Locator(self._index, AssetIndex(self._universe), "The members", ignore_unknown)
+        members = membership(table, self._closes, self.earlier, locate)
         cash = np.array([name == self.cash for name in self.assets])
         held = members[self.earlier : -1] & self.priced[:-1] & ~cash
         if (first := int(first_true(held).min())) == self.rounds:
             span = f"{when(self.closes[0])} to {when(self.closes[-1])}"
             raise DataError(f"No asset is a member in any round from {span}. Check the members' dates.")
-        market = replace(self, _listings=self._listings._replace(members=members | cash))
+        market = replace(self, _listings=self._listings._replace(members=members | cash)).noting(
+            *locate.notes
+        )
         why = f"The market starts on {when(self.closes[first])}, since no asset is a member before."
         return market._starting(first, (why,)) if first else market
 
@@ -412,12 +426,12 @@ class Market:
         lag: the calendar days from a value's date until it is known. Sparse signals must state it.
         ignore_unknown: pass over columns that name no asset of the market, where they would be refused.
         """
-        locate = self._locator(f"column of the signal {name}", ignore_unknown)
+        locate = frames.Locator(self._index, AssetIndex(self._universe), f"The signal {name}", ignore_unknown)
         signal = signal_of(name, table, lag, self._closes, self.earlier, locate)
         blank = np.flatnonzero(np.isnan(signal.values[-1])) if signal.values.ndim == 2 else ()
         without = [self.assets[asset] for asset in blank if self.assets[asset] != self.cash]
         notes = [f"The signal {name} has no value for {some(without)}."] if without else []
-        return replace(self, _signals={**self._signals, name: signal}).noting(*notes)
+        return replace(self, _signals={**self._signals, name: signal}).noting(*locate.notes, *notes)
 
     def noting(self, *notes: str) -> "Market":
         """The same market with more notes, which reports will show."""
@@ -426,9 +440,6 @@ class Market:
     @cached_property
     def _index(self) -> AssetIndex:
         return AssetIndex(self.assets)
-
-    def _locator(self, what: str, ignore_unknown: bool) -> frames.Locator:
-        return frames.Locator(self._index, None if ignore_unknown else AssetIndex(self._universe), what)
 
     def _starting(self, first: int, why: tuple[str, ...]) -> "Market":
         """From its close `first` on, without the assets that have no price from there."""

@@ -54,10 +54,8 @@ def membership(table: Any, closes: pd.Index, earlier: int, locate: Locator) -> n
     # A row stands until the next. Before the first there is no member.
     rows = np.searchsorted(frame.index.to_numpy(), closes.to_numpy(), side="right")
     answers = np.vstack([np.zeros(frame.shape[1], bool), _booleans(frame)])[rows]
-    used = answers[earlier:].any(axis=0)
-    locate(frame.columns if used.all() or isinstance(frame.columns, pd.RangeIndex) else frame.columns[used])
-    columns = locate._replace(left_out=None).distinct(frame.columns)
-    members = np.zeros((len(closes), len(locate.index)), bool)
+    columns = locate.columns(frame.columns, answers[earlier:].any(axis=0))
+    members = np.zeros((len(closes), len(locate)), bool)
     members[:, columns[columns >= 0]] = answers[:, columns >= 0]
     return members
 
@@ -102,7 +100,7 @@ def _of_spells(
     days = closes.to_numpy("datetime64[D]")
     first = np.where(starts.isna(), 0, np.searchsorted(days, starts.to_numpy("datetime64[D]")))
     stop = np.searchsorted(days, (ends + DAY).to_numpy("datetime64[D]"))  # A blank sorts last.
-    locate(tickers[np.maximum(first, earlier) < stop].unique())
+    assets = locate.rows(tickers, np.maximum(first, earlier) < stop)
     if earlier + 1 < (last := stop.max(initial=0)) < len(closes) - LATE_ROUNDS:
         ended = when(closes[last - 1].normalize())
         sooner = option("end", ended, python=f'market.between(end="{ended}")')
@@ -110,8 +108,8 @@ def _of_spells(
             f"No asset is a member after {ended}, when the last spell ends. "
             f"Leave the end of a current spell blank, or use {sooner}."
         )
-    members = np.zeros((len(closes), len(locate.index)), bool)
-    for asset, begin, end in zip(locate._replace(left_out=None)(tickers), first, stop, strict=True):
+    members = np.zeros((len(closes), len(locate)), bool)
+    for asset, begin, end in zip(assets, first, stop, strict=True):
         if asset >= 0:
             members[begin:end, asset] = True
     return members

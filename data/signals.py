@@ -73,9 +73,9 @@ def signal_of(
     by_asset = isinstance(table, pd.DataFrame | dict) or np.ndim(table) == 2
     known = _numbers(frame, what, name == VOLUME)
     if by_asset:
-        columns = locate.distinct(frame.columns)
+        columns = locate.columns(frame.columns)
         known = known.set_axis(columns, axis=1).loc[:, columns >= 0]
-        known = known.reindex(columns=range(len(locate.index)))
+        known = known.reindex(columns=range(len(locate)))
     known = known.dropna(how="all")
     if known.empty:
         raise DataError(f"{what} has no value for any asset of the market.")

@@ -47,7 +47,7 @@ def regimes(
     volatility: ByAsset = 0.02,
     seed: int = 0,
 ) -> Market:
-    """One asset has the mean `lead`, and the others 0. Another takes over after `length` rounds on average."""
+    """One asset has the mean `lead`, and the others 0. A lead lasts `length` rounds on average."""
     random = _random(seed)
     logs = _shocks(random, rounds, assets, volatility)
     switches = random.random(rounds) < 1 / _numbers("length", length, least=1)

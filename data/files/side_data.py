@@ -26,7 +26,9 @@ def read_members(path: Source, *, date_format: str | None = None) -> pd.DataFram
     try:
         sheet = sheets.load(path, None, None)
         if named := spell_columns(sheet.header.names):
-            spells = pd.DataFrame({name: _cells(sheet.columns[sheet.header.names.index(name)]) for name in named})
+            spells = pd.DataFrame(
+                {name: _cells(sheet.columns[sheet.header.names.index(name)]) for name in named}
+            )
             tickers, starts, ends = (column for _, column in spells.dropna(how="all").items())
             starts, ends = spell_dates(starts, ends, date_format)
             names = [f"{name:.0f}" if isinstance(name, float) and name == name else name for name in tickers]
@@ -36,7 +38,7 @@ def read_members(path: Source, *, date_format: str | None = None) -> pd.DataFram
     table = read_table(path, date_format=date_format)
     if not isinstance(table.index, pd.DatetimeIndex) or _ticker_column(table):
         raise DataError(
-            f"{printable(path)}: members need the columns ticker, start and end, or a column of dates and one "
+            f"{printable(path)}: members need the columns ticker, start and end, or dates and a column "
             f"of true and false for each asset. The columns are {some(sheet.header.names, 8)}."
         )
     return table
@@ -50,7 +52,9 @@ def _cells(column: Any) -> Any:
 
 
 def _ticker_column(table: pd.DataFrame) -> Any:
-    named = (name for name, cells in table.items() if key(str(name)) in fields.ASSET and cells.dtype.kind != "f")
+    named = (
+        name for name, cells in table.items() if key(str(name)) in fields.ASSET and cells.dtype.kind != "f"
+    )
     return next(named, None) or next((name for name in table if key(str(name)) in fields.TICKER), None)
 
 
