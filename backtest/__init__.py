@@ -1,6 +1,7 @@
 """Plays strategies on a market, executes them in a ledger, and measures regret and risk."""
 
 from . import conformance, live, sweeps
+from .capacity import Capacity, capacity
 from .comparators import STALEST
 from .conformance import *  # noqa: F403
 from .errors import BacktestError
@@ -15,7 +16,8 @@ from .runner import DEFAULT_STRATEGIES, run
 from .sweeps import *  # noqa: F403
 
 __all__ = [
-    "DEFAULT_STRATEGIES", "NOISE", "STALEST", "Account", "BacktestError", "Frictions", "Result", "Results",
+    "DEFAULT_STRATEGIES", "NOISE", "STALEST", "Account", "Capacity", "capacity",
+    "BacktestError", "Frictions", "Result", "Results",
     "cost_curve", "execute", "held_log_wealth", "log_wealth_under", "one_day_late", "plain", "risk_summary",
     "run", "yearly_returns",
 ]  # fmt: skip

@@ -1,48 +1,79 @@
 """What regret is measured against: a rule, an asset of the market, or prices from outside it."""
 
+import os
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ..common import AssetIndex, when
-from ..data import Market
+from ..common import AssetIndex, printable, some, when
+from ..data import Market, read
 from ..strategies import resolve
 from ..strategies.core import Rule, StrategyError
-from ..strategies.maths import Vector, log_wealth_of
+from ..strategies.maths import Vector, log_wealth_of, shortfall
 from .errors import BacktestError
 
 # An outside price may be this much older than the close that it stands for, as over a holiday abroad.
 STALEST = pd.Timedelta(days=7)
 
+Against = Rule | str | os.PathLike | pd.Series | pd.DataFrame | Market
+
 
 @dataclass(frozen=True, eq=False)
 class Holding:
-    """One thing, bought at the first close and kept."""
+    """One thing, kept for as long as it is listed."""
 
-    name: str
-    log_wealth: Vector
+    market: Market
+    """It alone, on the run's closes."""
+
+    @property
+    def name(self) -> str:
+        return self.market.assets[0]
+
+    @cached_property
+    def growth(self) -> Vector:
+        return np.where(self.market.listed[:-1, 0], self.market.relatives[:, 0], 1.0)
+
+    @cached_property
+    def log_wealth(self) -> Vector:
+        return log_wealth_of(self.growth)
+
+    def regret(self, growth: Vector) -> Vector:
+        """Over the rounds in which it was listed."""
+        return shortfall(self.log_wealth, log_wealth_of(np.where(self.market.listed[:-1, 0], growth, 1.0)))
 
     def __str__(self) -> str:
         return self.name
 
 
-def comparator_of(against: Rule | str | pd.Series, market: Market) -> Rule | Holding:
-    if isinstance(against, pd.Series):
-        return _outside(against, market)
-    if not isinstance(against, str):
-        return resolve(against)
-    index = AssetIndex(market.assets)
-    if against not in market.assets:
+def comparator_of(against: Against, market: Market) -> Rule | Holding:
+    if isinstance(against, str) and against not in market.assets:
+        index = AssetIndex(market.assets)
         try:
             return resolve(against)
         except StrategyError as error:
-            if ":" in against:
-                raise
             if index.find(against) is None:
-                raise BacktestError(f"{index.unknown(against)} {error}") from None
-    against = market.assets[index.position(against, BacktestError)]
-    return Holding(against, log_wealth_of(market.relatives[:, market.assets.index(against)]))
+                if not Path(against).expanduser().is_file():
+                    if ":" in against:
+                        raise
+                    raise BacktestError(f"{index.unknown(against)} {error}") from None
+                against = Path(against)
+    if isinstance(against, str):
+        return Holding(market.select([against]))
+    if isinstance(against, os.PathLike):
+        against = read(against)
+    if isinstance(against, Market):
+        if len(against.assets) > 1:
+            raise BacktestError(
+                f"A benchmark is one series of prices, but {printable(against.source)} has "
+                f"{some(against.assets)}. Keep one."
+            )
+        against = against.whole.prices
+    if isinstance(against, pd.DataFrame) and against.shape[1] == 1:
+        against = against.iloc[:, 0]
+    return _outside(against, market) if isinstance(against, pd.Series) else resolve(against)
 
 
 def _outside(prices: pd.Series, market: Market) -> Holding:
@@ -54,5 +85,5 @@ def _outside(prices: pd.Series, market: Market) -> Holding:
     if (rows < 0).any():
         missing = when(market.closes[np.argmax(rows < 0)])
         raise BacktestError(f"{name} has no price on {missing} or in the week before. Use other dates.")
-    path = np.r_[0.0, log_wealth_of(own.relatives[:, 0])][rows]
-    return Holding(name, path[1:] - path[0])
+    levels = pd.DataFrame({name: own.prices.to_numpy()[rows, 0]}, market.closes)
+    return Holding(Market.from_prices(levels, trust_prices=True, source=name))

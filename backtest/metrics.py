@@ -23,13 +23,33 @@ def cagr(log_wealth: float, years: float) -> float:
         return float(np.expm1(log_wealth / years))
 
 
+def irr(flows: Vector, years: Vector) -> float:
+    """The yearly rate at which `flows`, paid in at these times or if negative taken out, are worth 0."""
+    flows, years = flows[flows != 0], years[flows != 0]
+    if not np.isfinite(flows).all():
+        return np.inf
+
+    def worth(log_rate: float) -> float:
+        discounts = -log_rate * years
+        return float((flows * np.exp(discounts - discounts.max())).sum())
+
+    # Money is paid in first, so at a high enough rate the worth is positive. The root nearest 0 is sought.
+    near, far = 0.0, 1 / 64 if worth(0.0) < 0 else -1 / 64
+    while worth(far) * far < 0 and abs(far) < 1e3:
+        near, far = far, 2 * far
+    for _ in range(70):
+        middle = (near + far) / 2
+        near, far = (middle, far) if worth(middle) * far < 0 else (near, middle)
+    return cagr(far, 1.0)
+
+
 def volatility(returns: Vector, rounds_per_year: float) -> float:
     with np.errstate(over="ignore"):
         return float(np.std(returns, ddof=1) * np.sqrt(rounds_per_year)) if len(returns) > 1 else np.nan
 
 
 def sharpe(returns: Vector, rounds_per_year: float) -> float:
-    """Yearly mean return over yearly volatility, with a risk-free rate of 0. NaN if returns never vary."""
+    """Yearly mean over yearly volatility, of returns over the risk-free rate. NaN if they never vary."""
     risk = volatility(returns, rounds_per_year)
     return float(np.mean(returns) * rounds_per_year / risk) if risk > NOISE else np.nan
 

@@ -12,12 +12,13 @@ import pandas as pd
 from ..data import Market
 from ..strategies import Guarantee, Record
 from ..strategies.core import ExpertAccount, Rule
-from ..strategies.maths import Matrix, Vector, log_wealth_of, shortfall, spread_rows
+from ..strategies.maths import Matrix, Vector, log_wealth_of
 from . import metrics
+from .comparators import Holding
 from .errors import BacktestError
 from .frictions import BASIS_POINTS, Frictions
 from .ledger import Account
-from .simulator import Simulator
+from .simulator import Simulator, cheap_to_replay, depends_on
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +34,8 @@ class Result:
     """None where no rule could play it again, as for a sweep's walk-forward choice."""
     hindsight: bool = False
     description: str = ""
+    decisions_kept: bool = False
+    """Whether its decisions were made under other frictions, and might differ under these."""
 
     @staticmethod
     def of(name: str, simulator: Simulator, record: Record, **more: Any) -> "Result":
@@ -40,14 +43,15 @@ class Result:
         return Result(name, simulator, record, simulator.execute(record), **more)
 
     @staticmethod
-    def play(rule: Rule, simulator: Simulator) -> "Result":
-        """Play a rule, execute its weights and check its guarantee."""
-        record = rule.play(simulator.arena)
+    def play(rule: Rule, simulator: Simulator, record: Record | None = None) -> "Result":
+        """Play a rule, unless `record` is its game, execute its weights and check its guarantee."""
+        record = record or simulator.play(rule)
         own = {"strategy": rule, "hindsight": rule.hindsight, "description": rule.summary}
         return Result.of(rule.name, simulator, record, guarantee=rule.check(record), **own)
 
     def __repr__(self) -> str:
-        return f"<Result {self.name}{' (hindsight)' * self.hindsight}: wealth {self.final_wealth:.6g}>"
+        marks = " (hindsight)" * self.hindsight + " (keeping its decisions)" * self.decisions_kept
+        return f"<Result {self.name}{marks}: wealth {self.final_wealth:.6g}>"
 
     @property
     def market(self) -> Market:
@@ -62,17 +66,39 @@ class Result:
         """What a hindsight benchmark chose."""
         return self.record.details
 
-    def under(self, **frictions: Any) -> "Result":
-        """The same decisions under another `cost_bps`, `rebalance` or `delay`. Nothing is replayed."""
+    def under(self, replay: bool = True, **frictions: Any) -> "Result":
+        """The same strategy under other frictions. It is played again only if it read what they change.
+
+        replay: false keeps its decisions even then, and the result says so.
+        """
         simulator = self.simulator.under(**frictions)
-        return dataclasses.replace(self, simulator=simulator, account=simulator.execute(self.record))
+        if simulator is self.simulator:
+            return self
+        read = depends_on(self.record, *simulator.frictions.changes_from(self.frictions))
+        if (read or self.decisions_kept) and replay and self.strategy:
+            return dataclasses.replace(Result.play(self.strategy, simulator), name=self.name)
+        return dataclasses.replace(
+            self,
+            simulator=simulator,
+            account=simulator.execute(self.record),
+            guarantee=None if self.guarantee and self.guarantee.net else self.guarantee,
+            decisions_kept=read or self.decisions_kept,
+        )
+
+    @property
+    def replays(self) -> bool:
+        """Whether it is cheap enough to play again for a figure that takes many runs."""
+        return cheap_to_replay(self.strategy, self.record)
+
+    def keeps_decisions(self, friction: str) -> bool:
+        """Whether figures that vary this friction, such as the break-even for `cost_bps`, skip a replay."""
+        own = depends_on(self.record, friction) and not self.replays
+        return own or (friction != "delay" and self.simulator.benchmark_keeps_decisions(friction))
 
     @property
     def as_expert(self) -> ExpertAccount:
         """What a mixture needs to judge and to follow it."""
-        if self.frictions == Frictions(self.frictions.cost_bps) and not self.market.ragged:
-            return ExpertAccount(self.account.growth, np.ones(len(self.record.weights)), self.record.weights)
-        return ExpertAccount.of(self.record)
+        return self.simulator.ledger.expert(self.record, self.account)
 
     @property
     def log_wealth(self) -> pd.Series:
@@ -89,16 +115,57 @@ class Result:
 
     @property
     def regret(self) -> pd.Series:
-        return self._series(shortfall(self.simulator.comparator, self._log_wealth))
+        return self._series(self._regret)
 
     @property
     def paper_regret(self) -> pd.Series:
-        return self._series(shortfall(self.simulator.comparator, self.record.log_wealth))
+        return self._series(self._paper_regret)
 
     @property
     def returns(self) -> pd.Series:
         """Net simple returns."""
         return self._series(self.account.growth - 1)
+
+    @property
+    def excess_returns(self) -> pd.Series:
+        """Net simple returns over the risk-free rate."""
+        return self._series(self.account.growth - self.simulator.risk_free)
+
+    @property
+    def value(self) -> pd.Series:
+        """In money, with deposits. Without a capital it is `wealth`."""
+        return self._series(self.account.value)
+
+    @property
+    def costs(self) -> pd.DataFrame:
+        """In money, by kind: spread, impact, fee, borrow and margin."""
+        return self._in_money(self.account.costs)
+
+    @property
+    def statement(self) -> pd.DataFrame:
+        """In money: `start` + `deposits` + `gains` + `interest`, less each kind of cost, is `value`."""
+        account = self.account
+        table = self._in_money({"gains": account.gains, "interest": account.interest, **account.costs})
+        table.insert(0, "deposits", account.deposits)
+        table.insert(0, "start", np.r_[account.capital, account.value[:-1]])
+        return table.assign(value=account.value)
+
+    @property
+    def exposure(self) -> pd.DataFrame:
+        """Long, short, gross, net and cash, as fractions of value. A cash asset counts as cash."""
+        weights, cash = self._by_asset.weights, self.simulator.ledger.terms.cash
+        risky = np.arange(weights.shape[1]) != cash
+        long, short = (
+            abs(weights.sum(axis=1, where=side(weights, 0) & risky)) for side in (np.greater, np.less)
+        )
+        alive, idle = self.account.opening > 0, 1 - long + short
+        columns = {"long": long, "short": short, "gross": long + short, "net": long - short}
+        return pd.DataFrame(columns | {"cash": idle * alive * (abs(idle) > metrics.NOISE)}, self.market.dates)
+
+    @property
+    def trades(self) -> pd.DataFrame:
+        """Value bought, or sold if negative, at the close that starts each round, as a fraction of value."""
+        return self._frame(self._by_asset.orders)
 
     @property
     def drawdown(self) -> pd.Series:
@@ -112,19 +179,22 @@ class Result:
     @property
     def weights(self) -> pd.DataFrame:
         """As executed."""
-        return self._executed.copy(deep=False)
+        return self._frame(self._by_asset.weights)
 
     @property
     def targets(self) -> pd.DataFrame:
-        """As decided, with weight on unlisted assets spread over the listed ones."""
-        return self._frame(self._listed_only(slice(0, -1)))
+        """As decided, with weight on unlisted assets moved to the other holdings."""
+        return self._frame(self.record.weights[:-1])
 
     @property
     def next_weights(self) -> pd.Series:
         """The target decided at the last close."""
-        if self.hindsight:
-            raise BacktestError(f"{self.name} uses hindsight, so it has no weights for tomorrow.")
-        return pd.Series(self._listed_only(slice(-1, None))[0], list(self.market.assets), name=self.name)
+        return self._for_tomorrow(self.record.weights)
+
+    @property
+    def next_holdings(self) -> pd.Series:
+        """The weights held after the last close, and after its trade if one is due."""
+        return self._for_tomorrow(self._by_asset.committed)
 
     @property
     def expert_weights(self) -> pd.DataFrame | None:
@@ -145,12 +215,30 @@ class Result:
         return metrics.cagr(self.final_log_wealth, self.market.years)
 
     @property
+    def irr(self) -> float:
+        """The yearly rate at which the capital and the deposits grow to the last value."""
+        account = self.account
+        if not account.deposits.any():
+            return self.cagr
+        flows = np.r_[account.deposits, -account.value[-1]]
+        flows[0] += account.capital
+        return metrics.irr(flows, np.r_[0, self.market.round_years.cumsum()])
+
+    @property
+    def out_of_money(self) -> Any:
+        """The close at which a loss, a cost or a withdrawal left nothing, or None."""
+        if (end := self.account.ended) is None:
+            return None
+        by_prices = end < self.market.rounds and self.account.gains[end] < -metrics.NOISE
+        return self.market.closes[end + bool(by_prices)]
+
+    @property
     def volatility(self) -> float:
         return metrics.volatility(self.account.growth - 1, self.market.rounds_per_year)
 
     @property
     def sharpe(self) -> float:
-        return metrics.sharpe(self.account.growth - 1, self.market.rounds_per_year)
+        return metrics.sharpe(self.account.growth - self.simulator.risk_free, self.market.rounds_per_year)
 
     @property
     def max_drawdown(self) -> float:
@@ -163,15 +251,20 @@ class Result:
 
     @cached_property
     def break_even_bps(self) -> float:
-        """The cost at which these trades do no better than buy-and-hold. NaN if they never do better."""
+        """The one cost for all assets at which it does no better than the benchmark. NaN if it never does."""
+        free = self.under(self.replays, cost_bps=0.0)
 
         def lead(cost: float) -> float:
-            other = self.simulator.under(cost_bps=cost * BASIS_POINTS)
-            account = self.account if other.frictions == self.frictions else other.execute(self.record)
-            own, held = (float(log_wealth_of(one)[-1]) for one in (account.growth, other.benchmark_growth))
-            return 0.0 if own == held else own - held
+            other = self.under(self.replays, cost_bps=cost * BASIS_POINTS) if cost else free
+            own, benchmark = (
+                other.final_log_wealth,
+                float(log_wealth_of(other.simulator.benchmark_growth)[-1]),
+            )
+            return 0.0 if own == benchmark else own - benchmark
 
-        return BASIS_POINTS * metrics.break_even(lead, self._rebalanced)
+        # An index pays nothing, so against one the first purchase counts too.
+        first = free.account.traded[0] if isinstance(self.simulator.against, Holding) else 0.0
+        return BASIS_POINTS * metrics.break_even(lead, free._rebalanced + first)
 
     @property
     def _rebalanced(self) -> float:
@@ -183,17 +276,29 @@ class Result:
         return log_wealth_of(self.account.growth)
 
     @cached_property
-    def _executed(self) -> pd.DataFrame:
-        return self._frame(self.simulator.execute(self.record, by_asset=True).weights)
+    def _regret(self) -> Vector:
+        return self.simulator.regret(self.account.growth)
 
-    def _listed_only(self, rows: slice) -> Matrix:
-        weights = self.record.weights[rows].copy()
-        if self.market.ragged:
-            spread_rows(weights, self.market.listed[rows])
-        return weights
+    @cached_property
+    def _paper_regret(self) -> Vector:
+        return self.simulator.regret(self.record.growth)
+
+    @cached_property
+    def _by_asset(self) -> Account:
+        return self.simulator.execute(self.record, by_asset=True)
+
+    def _for_tomorrow(self, weights: Matrix) -> pd.Series:
+        if self.hindsight:
+            raise BacktestError(f"{self.name} uses hindsight, so it has no weights for tomorrow.")
+        return pd.Series(weights[-1], list(self.market.assets), name=self.name, copy=True)
+
+    def _in_money(self, fractions: dict[str, Vector]) -> pd.DataFrame:
+        opening = self.account.opening
+        money = {name: np.where(part == 0, 0, opening) * part for name, part in fractions.items()}
+        return pd.DataFrame(money, self.market.dates)
 
     def _series(self, values: Vector) -> pd.Series:
         return pd.Series(values, self.market.dates, name=self.name, copy=True)
 
     def _frame(self, values: Matrix) -> pd.DataFrame:
-        return pd.DataFrame(values, self.market.dates, list(self.market.assets), copy=False)
+        return pd.DataFrame(values, self.market.dates, list(self.market.assets), copy=True)

@@ -3,16 +3,18 @@
 import contextlib
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
 import pandas as pd
 
-from ..common import suggest
+from ..common import suggest, when
 from ..data import Market
-from ..strategies import Guarantee, StrategyError, resolve
+from ..strategies import Guarantee, Record, Strategy, StrategyError, best_stock, resolve
 from ..strategies.core import Rule
+from .comparators import Holding
 from .errors import UnknownResult
 from .frictions import Frictions
 from .result import Result
@@ -38,6 +40,36 @@ class Results:
     def against(self) -> str:
         """The comparator's name."""
         return str(self.simulator.against)
+
+    @cached_property
+    def benchmark(self) -> Result | None:
+        """The comparator's own result, if it can be held. A ticker or an index is held free of costs."""
+        simulator, against = self.simulator, self.simulator.against
+        if isinstance(against, Holding):
+            money = Frictions(capital=self.frictions.capital, deposits=self.frictions.deposits, delay=0)
+            alone = Simulator(against.market, money, against, simulator.origin or simulator)
+            record = Record.of(alone.arena, against.market.listed.astype(float))
+            return Result.of(against.name, alone, record, description="The benchmark, held free of costs.")
+        if isinstance(against, Strategy):
+            among = (result for result in self if result.strategy == against)
+            return replace(next(among, None) or Result.play(against, simulator), name=against.name)
+        return None
+
+    @property
+    def best_stock(self) -> str:
+        """The asset that grew most while it was listed."""
+        rule: Any = best_stock
+        return rule.solve((self.simulator.origin or self.simulator).arena).details["asset"]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What happened in the run, beyond the market's own notes."""
+        notes = [*self.simulator.ledger.notes, *(note for result in self for note in result.record.notes)]
+        for result in self:
+            if (close := result.out_of_money) is not None:
+                how = "was ruined" if result.final_wealth == 0 else "ran out of money"
+                notes.append(f"{result.name} {how} {'on' if self.market.dated else 'at'} {when(close)}.")
+        return tuple(dict.fromkeys(notes))
 
     @property
     def ln_n(self) -> float:
@@ -73,11 +105,13 @@ class Results:
     def summary(self) -> pd.DataFrame:
         """One row a strategy. The last five columns describe its guarantee, in the last round."""
         rows = []
+        marked = any(result.keeps_decisions("cost_bps") for result in self)
         for result in self:
+            kept = {"break_even_keeps_decisions": result.keeps_decisions("cost_bps")} if marked else {}
             claim = _claim(result.guarantee) or {}
             promised = {"guarantee": claim.get("against"), "guarantee_regret": claim.get("regret", math.nan)}
             limits = {key: claim.get(key, math.nan) for key in ("bound", "slack")}
-            rows.append(_figures(result) | promised | limits | {"held": claim.get("held")})
+            rows.append(_figures(result) | kept | promised | limits | {"held": claim.get("held")})
         return pd.DataFrame(rows).set_index("name")
 
     def to_dict(self) -> dict[str, Any]:
@@ -97,17 +131,17 @@ class Results:
                     "notes": market.notes,
                     "fingerprint": market.fingerprint,
                 },
-                "settings": vars(self.frictions) | {"against": self.against},
-                "strategies": [
-                    _figures(result)
-                    | {"guarantee": _claim(result.guarantee), "details": dict(result.details)}
-                    for result in self
-                ],
+                "settings": self.frictions.to_dict()
+                | {"against": self.against, "risk_free": market.risk_free_text},
+                "best_stock": self.best_stock,
+                "notes": self.notes,
+                "benchmark": self.benchmark and _facts(self.benchmark),
+                "strategies": [_facts(result) for result in self],
             }
         )
 
     def __repr__(self) -> str:
-        return self.summary().to_string()
+        return "\n".join([self.summary().to_string(), *self.notes])
 
     def _repr_html_(self) -> str:
         # Without these classes a notebook would typeset a name such as $SPX$ as mathematics.
@@ -124,6 +158,18 @@ def _figures(result: Result) -> dict[str, Any]:
         "regret": float(result.regret.iloc[-1]),
         "paper_regret": float(result.paper_regret.iloc[-1]),
         **{figure: getattr(result, figure) for figure in _FIGURES},
+        **({"value": float(result.account.value[-1]), "irr": result.irr} if result.frictions.capital else {}),
+    }
+
+
+def _facts(result: Result) -> dict[str, Any]:
+    end = result.out_of_money
+    return _figures(result) | {
+        "break_even_keeps_decisions": result.keeps_decisions("cost_bps"),
+        "costs": result.costs.sum().to_dict(),
+        "out_of_money": when(end) if isinstance(end, pd.Timestamp) else end,
+        "guarantee": _claim(result.guarantee),
+        "details": dict(result.details),
     }
 
 
@@ -136,6 +182,8 @@ def _claim(guarantee: Guarantee | None) -> dict[str, Any] | None:
         "least_slack": float(guarantee.slack.min()),
         "unit": guarantee.unit,
         "held": guarantee.held,
+        "net": guarantee.net,
+        "caveat": guarantee.caveat or None,
     }
 
 

@@ -37,7 +37,7 @@ class Regression(NamedTuple):
 
 
 def alpha_beta(returns: Vector, benchmark: Vector, rounds_per_year: float) -> Regression:
-    """Ordinary least squares of simple returns on a benchmark's, with a risk-free rate of 0."""
+    """Ordinary least squares of returns on a benchmark's, both over the risk-free rate."""
     x, y = np.asarray(benchmark), np.asarray(returns)
     rounds, spread = len(x), float(np.sum((x - x.mean()) ** 2))
     if rounds < 3 or not spread > rounds * NOISE**2:
@@ -50,8 +50,9 @@ def alpha_beta(returns: Vector, benchmark: Vector, rounds_per_year: float) -> Re
 
 
 def held_log_wealth(result: Result, cost_bps: float | None = None) -> float:
-    """Buy-and-hold's final log-wealth under a result's frictions, or under those at another cost."""
-    return float(log_wealth_of(result.simulator.under(cost_bps=cost_bps).benchmark_growth)[-1])
+    """The benchmark's final log-wealth under a result's frictions, or under those at another cost."""
+    simulator = result.simulator if cost_bps is None else result.simulator.under(cost_bps=cost_bps)
+    return float(log_wealth_of(simulator.benchmark_growth)[-1])
 
 
 def yearly_returns(result: Result) -> pd.Series:
@@ -71,11 +72,12 @@ def yearly_returns(result: Result) -> pd.Series:
 
 
 def risk_summary(results: Iterable[Result]) -> pd.DataFrame:
-    """One row a strategy. Alpha and beta are to buy-and-hold under the same frictions."""
+    """One row a strategy. Alpha and beta are to the benchmark, or else to buy-and-hold."""
     rows = {}
     for result in results:
-        returns, per_year = result.account.growth - 1, result.market.rounds_per_year
-        held = result.simulator.benchmark_growth - 1
+        risk_free = result.simulator.risk_free
+        returns, per_year = result.account.growth - risk_free, result.market.rounds_per_year
+        held = result.simulator.benchmark_growth - risk_free
         rows[result.name] = {
             "volatility": result.volatility,
             "sharpe": result.sharpe,
@@ -88,19 +90,19 @@ def risk_summary(results: Iterable[Result]) -> pd.DataFrame:
 
 
 def log_wealth_under(result: Result, **frictions: Any) -> float:
-    """Final log-wealth of the same decisions under another `cost_bps`, `rebalance` or `delay`."""
+    """Final log-wealth under other frictions. `result.keeps_decisions` says where a replay is too dear."""
     known = _EXECUTED.setdefault(result, {result.frictions: result.final_log_wealth})
     if (changed := Frictions.of(result.market, result.frictions, **frictions)) not in known:
-        known[changed] = result.under(**frictions).final_log_wealth
+        known[changed] = result.under(result.replays, **frictions).final_log_wealth
     return known[changed]
 
 
 def cost_curve(result: Result, costs_bps: Iterable[float]) -> pd.Series:
-    """Final log-wealth of the same decisions at each cost."""
-    curve = {cost: log_wealth_under(result, cost_bps=cost) for cost in costs_bps}
+    """Final log-wealth at each cost. A strategy that read the cost is played again."""
+    curve = {cost: result.under(cost_bps=cost).final_log_wealth for cost in costs_bps}
     return pd.Series(curve, name=result.name).rename_axis("cost_bps")
 
 
 def one_day_late(result: Result) -> Result:
-    """The same decisions, each traded one close later."""
-    return result.under(delay=result.frictions.delay + 1)
+    """With each decision traded one close later."""
+    return result.under(result.replays, delay=result.frictions.delay + 1)

@@ -10,7 +10,7 @@ from ..common import Executor, Progress, reporting
 from ..data import Market
 from ..strategies import best_stock, buy_and_hold, expert_weighted, fixed_share, resolve, uniform_crp
 from ..strategies.core import Rule, distinct
-from .comparators import comparator_of
+from .comparators import Against, comparator_of
 from .errors import BacktestError
 from .frictions import Frictions
 from .result import Result
@@ -26,7 +26,7 @@ def run(
     strategies: Iterable[Player] | Player = DEFAULT_STRATEGIES,
     *,
     frictions: Frictions | None = None,
-    against: Rule | str | pd.Series = best_stock,
+    against: Against = best_stock,
     progress: Progress | None = None,
     **options: Any,
 ) -> Results:
@@ -35,7 +35,8 @@ def run(
     market: a `Market`, or a DataFrame of prices.
     strategies: strategies, hindsight benchmarks, their text forms, or tables of weights.
     frictions: costs, calendar and the rest. Each field of `Frictions` can be given as a keyword instead.
-    against: the comparator for regret: a benchmark, a strategy, an asset's name, or a Series of prices.
+    against: the comparator for regret: a hindsight rule, a strategy, an asset's name, or an index as a Series
+        or a file. Unless it is hindsight, it is also the benchmark for alpha, beta and the break-even cost.
     progress: called with a label and the fraction done, ten times a second.
     """
     market = as_market(market)

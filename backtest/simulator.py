@@ -8,13 +8,20 @@ import numpy as np
 import pandas as pd
 
 from ..data import Market, market_of_prices
-from ..strategies import Arena, Record, best_stock, buy_and_hold
-from ..strategies.core import ExpertAccount, Rule
-from ..strategies.maths import Vector
+from ..strategies import Arena, Record, Strategy, best_stock, buy_and_hold
+from ..strategies.core import LEDGER, Rule
+from ..strategies.maths import Vector, log_wealth_of, shortfall
 from .comparators import Holding
 from .errors import BacktestError
 from .frictions import FREE, Frictions
-from .ledger import Account, execute
+from .ledger import Account, Ledger
+
+# The panel through which a game can see each friction. A mixture sees them all.
+_SHOWN_AS = {"cost_bps": "cost", "rebalance": "due"}
+
+# A figure that takes many runs plays a strategy again up to this much work, in rounds × assets. It is counted
+# rather than timed, so that a figure is the same on every machine.
+_CHEAP, _PER_EXPERT, _IN_PYTHON = 10_000_000, 50, 2_000
 
 
 def as_market(data: Any) -> Market:
@@ -30,26 +37,39 @@ def as_market(data: Any) -> Market:
 
 def arena_of(market: Market, frictions: Frictions = FREE) -> Arena:
     """The market as the game needs it."""
+    return _arena(Ledger(market, frictions))
+
+
+def _arena(ledger: Ledger) -> Arena:
+    market = ledger.market
     return Arena(
         market.relatives,
         market.assets,
         market.closes,
         market.listed if market.ragged else market.listed[:1],
         market.priced if market.ragged else market.priced[:1],
-        due=True if frictions.rebalance == "daily" else market.calendar(frictions.rebalance),
+        due=True if ledger.frictions.rebalance == "daily" else ledger.calendar,
         elapsed=np.r_[0.0, market.round_years.cumsum()],
-        cost=frictions.cost,
-        cash=market.assets.index(market.cash) if market.cash else -1,
+        cost=ledger.cost,
+        cash=ledger.terms.cash,
         signals=market.whole.signals,
         load_prices=partial(getattr, market, "prices"),
         load_whole=partial(arena_of, market.whole) if market.earlier else None,
-        ledger=partial(_expert_account, market, frictions) if frictions.cost else None,
+        ledger=ledger,
     )
 
 
-def _expert_account(market: Market, frictions: Frictions, record: Record) -> ExpertAccount:
-    kept = execute(record.weights, market, Frictions(frictions.cost_bps), halts=False).kept
-    return ExpertAccount(record.growth * kept, np.ones(len(record.weights)), record.weights)
+def depends_on(record: Record, *frictions: str) -> bool:
+    """Whether a strategy read anything that these frictions change."""
+    return any({LEDGER, _SHOWN_AS.get(name)} & record.reads for name in frictions)
+
+
+def cheap_to_replay(rule: Rule | None, record: Record) -> bool:
+    if rule is None:
+        return False
+    experts = record.master.assets if record.master else LEDGER in record.reads and 10
+    work = record.rounds * record.assets * max(_PER_EXPERT * experts, 1)
+    return work * (1 if rule.compiled else _IN_PYTHON) <= _CHEAP
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,28 +78,87 @@ class Simulator:
     frictions: Frictions
     against: Rule | Holding = best_stock
     origin: "Simulator | None" = None
-    """The run of which this is a variant under other frictions. They share what frictions do not change."""
+    """The run of which this is a variant. They share what frictions do not change."""
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.market, self.frictions)
 
     @cached_property
     def arena(self) -> Arena:
-        return arena_of(self.market, self.frictions)
+        return _arena(self.ledger)
+
+    @property
+    def _first(self) -> "Simulator":
+        return self.origin or self
+
+    @property
+    def risk_free(self) -> Vector | float:
+        """The growth of money in each round."""
+        growth = self._first.market.risk_free
+        return 1.0 if growth is None else growth
 
     def under(self, **changes: Any) -> "Simulator":
         frictions = Frictions.of(self.market, self.frictions, **changes)
-        return replace(self, frictions=frictions, origin=self.origin or self)
+        return self if frictions == self.frictions else replace(self, frictions=frictions, origin=self._first)
+
+    def select(self, assets: Any) -> "Simulator":
+        """The same frictions on some of the assets."""
+        return Simulator(self.market.select(assets), self.frictions)
+
+    def play(self, rule: Rule) -> Record:
+        """The benchmark's game is kept, for it may be asked for again."""
+        if rule == self._rival:
+            return self.arena.once((rule, "record"), lambda: rule.play(self.arena))
+        return rule.play(self.arena)
 
     def execute(self, record: Record, by_asset: bool = False) -> Account:
-        return execute(record.weights, self.market, self.frictions, by_asset=by_asset)
+        return self.ledger.account(record, by_asset)
 
     @property
     def comparator(self) -> Vector:
         """Frictionless log-wealth after each round."""
-        if isinstance(self.against, Rule):
-            return self.against.comparator((self.origin or self).arena)
-        return self.against.log_wealth
+        if isinstance(self.against, Holding):
+            return self.against.log_wealth
+        if isinstance(self.against, Strategy):
+            return self._first.play(self.against).log_wealth
+        return self.against.comparator(self._first.arena)
 
-    @cached_property
+    def regret(self, growth: Vector) -> Vector:
+        """To the comparator, after each round, of someone whose wealth grew by `growth`."""
+        if isinstance(self.against, Holding):
+            return self.against.regret(growth)
+        if isinstance(self.against, Strategy):
+            return shortfall(self.comparator, log_wealth_of(growth))
+        return self.against.regret(self._first.arena, growth)
+
+    @property
     def benchmark_growth(self) -> Vector:
-        """The net growth in each round that strategies are asked to beat: buy-and-hold's."""
-        arena = (self.origin or self).arena
-        return self.execute(arena.once("buy-and-hold", lambda: buy_and_hold.play(arena))).growth
+        """The net growth in each round that strategies are asked to beat.
+
+        That is the comparator's if it can be held, and otherwise buy-and-hold's.
+        """
+        if isinstance(self.against, Holding):
+            return self.against.growth
+        return self._first.arena.once(("benchmark", self.frictions), self._benchmark_growth)
+
+    def benchmark_keeps_decisions(self, friction: str) -> bool:
+        if not isinstance(self.against, Strategy):
+            return False
+        record = self._first.play(self.against)
+        return depends_on(record, friction) and not cheap_to_replay(self.against, record)
+
+    @property
+    def _rival(self) -> Rule:
+        return self.against if isinstance(self.against, Strategy) else buy_and_hold
+
+    def _benchmark_growth(self) -> Vector:
+        rule, first, assets = self._rival, self._first, len(self.market.assets)
+        if rule == buy_and_hold and not (self.market.ragged or self.ledger.halts):
+            return self.ledger.execute(np.full((1, assets), 1 / assets), margin=False).growth.copy()
+        record = first.play(rule)
+        if depends_on(record, *self.frictions.changes_from(first.frictions)) and cheap_to_replay(
+            rule, record
+        ):
+            record = self.play(rule)
+        return self.execute(record).growth.copy()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -12,6 +12,7 @@ from ..common import options_as_flags
 from .options import OptionError
 
 if TYPE_CHECKING:
+    from ..backtest import Frictions
     from ..strategies import Catalogue
     from ..strategies.core import Rule
 
@@ -23,7 +24,9 @@ Plugins = Annotated[
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 CostBps = Annotated[float, Option(metavar="X", help="The cost of each unit bought or sold, in basis points.")]
-Rebalance = Annotated[str, Option(metavar="WHEN", help="Trade daily, weekly, monthly, quarterly or yearly.")]
+Rebalance = Annotated[
+    str, Option(metavar="WHEN", help="Trade daily, weekly, monthly, quarterly, yearly, or as in month-end.")
+]
 Reports = Annotated[
     list[Path] | None,
     Option("--report", metavar="PATH", help="Write a report: .pdf, .png or .svg. Repeatable."),
@@ -45,6 +48,9 @@ class LineupOptions:
         list[Path] | None,
         Option(metavar="FILE", help="A table of weights by date, to run as a strategy. Repeatable."),
     ] = None
+    margin: Annotated[
+        bool, Option("--margin", help="Let tables of weights go short, borrow, or leave the rest in cash.")
+    ] = False
     table_date_format: Annotated[
         str | None, Option(metavar="FORMAT", help="Like --date-format, for weights and holdings.")
     ] = None
@@ -78,7 +84,9 @@ class LineupOptions:
 
         rules = [self.catalogue.parse(spec) for spec in self.strategy or ()]
         rules = rules or [*default, *self.catalogue.from_files]
-        rules += [self.read(read_weights, path) for path in self.weights or ()]
+        if self.margin and not self.weights:
+            raise OptionError("--margin is for --weights FILE. A plugin declares @strategy(margin=True).")
+        rules += [self.read(partial(read_weights, margin=self.margin), path) for path in self.weights or ()]
         if self.mix is not None:
             master: Any = self.catalogue.parse(self.mix)
             rules.append(mixture([rule for rule in rules if isinstance(rule, Strategy)], by=master))
@@ -101,8 +109,31 @@ class FrictionOptions:
         Option(metavar="D", help="Closes from decision to trade. Default: 0, or 1 across time zones."),
     ] = None
 
-    def check(self) -> None:
-        """Refuse bad values before any data is fetched."""
+    band: Annotated[
+        float,
+        Option(metavar="W", help="Trade only if some weight is this far from its target, such as 0.05."),
+    ] = 0.0
+    costs: Annotated[
+        Path | None, Option(metavar="FILE", help="Costs in basis points by asset, or by date and asset.")
+    ] = None
+    capital: Annotated[float | None, Option(metavar="MONEY", help="The account's size at the start.")] = None
+    deposits: Annotated[
+        str | None,
+        Option(metavar="X/WHEN|FILE", help="Such as 1000/monthly, or amounts by date. Negative withdraws."),
+    ] = None
+    impact: Annotated[
+        float, Option(metavar="X", help="Square-root market impact, usually near 1. Needs volume.")
+    ] = 0.0
+    fee: Annotated[float, Option(metavar="MONEY", help="The fee for each order.")] = 0.0
+    borrow_bps: Annotated[float, Option(metavar="X", help="The yearly fee on shorts, in basis points.")] = 0.0
+    margin_bps: Annotated[
+        float,
+        Option(metavar="X", help="The yearly interest on debt over the risk-free rate, in basis points."),
+    ] = 0.0
+
+    def build(self, lineup: LineupOptions | None = None) -> "Frictions":
+        """Call it first, so that bad values are refused before any data is fetched."""
         from ..backtest import Frictions
 
-        Frictions(self.cost_bps, self.rebalance, self.delay or 0)
+        given = {name: value for name, value in vars(self).items() if name != "costs"}
+        return Frictions(**given)

@@ -184,6 +184,11 @@ class Market:
         return replace(self, earlier=0, _why_this_start=())
 
     @property
+    def universe(self) -> tuple[str, ...]:
+        """Its assets before `select` or `between` left any out. A table by asset may name them all."""
+        return self._universe or self.assets
+
+    @property
     def rounds(self) -> int:
         return len(self.relatives)
 

@@ -11,10 +11,11 @@ from .patterns import *  # noqa: F403
 from .rebalanced import *  # noqa: F403
 from .reversion import *  # noqa: F403
 from .rolling import *  # noqa: F403
-from .weights_table import WeightsTable, weights_table
+from .weights_table import WeightsTable, trading_closes, weights_table
 
 __all__ = [
     "BUILT_IN", "Catalogue", "WeightsTable", "built_ins", "jit", "load_plugin", "resolve", "weights_table",
+    "trading_closes",
 ]  # fmt: skip
 __all__ += core.__all__
 __all__ += bayes.__all__

@@ -12,7 +12,7 @@ from ...data import Market
 from ...strategies.maths import Vector
 from ..errors import BacktestError
 from ..frictions import Frictions
-from ..ledger import order_costs
+from ..ledger import Ledger
 
 Holdings = Mapping[str, float] | pd.Series
 Costs = Callable[[Vector], Vector]
@@ -38,7 +38,7 @@ def orders_for(
     held, cash, notes = _positions(holdings, market)
     is_cash = names == market.cash
     free = market.listed[-1] & market.quoted[-1] & ~is_cash
-    cost = order_costs(market, frictions, free)
+    cost = Ledger(market, frictions).order_costs(free)
     if (stuck := ~free & ~is_cash & ((held > 0) | (weights > 0))).any():
         notes.append(f"Not traded, with no price at the last close: {some(list(names[stuck]))}.")
     orders, wanted = np.zeros(len(names)), weights[free | is_cash].sum()

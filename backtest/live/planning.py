@@ -74,13 +74,14 @@ def plan(
     return Plan(result.name, market.closes[-1], weights, due, orders)
 
 
-def read_weights(path: str | os.PathLike[str], **style: str | None) -> Strategy:
+def read_weights(path: str | os.PathLike[str], *, margin: bool = False, **style: str | None) -> Strategy:
     """A file of weights by date, wide or long, as a strategy that is named after the file.
 
+    margin: allow weights of any sign and sum.
     style: `date_format`, `decimal` and `sheet`, as for `read_table`.
     """
     name = Path(path).name.removesuffix(".gz").rpartition(".")[0] or "weights"
-    return weights_table(read_weight_table(path, **style), printable(name))
+    return weights_table(read_weight_table(path, **style), printable(name), margin=margin)
 
 
 def refuse_hindsight(rule: Rule) -> Rule:

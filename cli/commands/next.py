@@ -29,7 +29,7 @@ def command(
     from ...backtest import DEFAULT_STRATEGIES, plan, read_holdings
     from ...backtest.live import refuse_hindsight
 
-    FrictionOptions(cost_bps, rebalance).check()
+    FrictionOptions(cost_bps, rebalance).build()
     lineup.refuse_among(data.tickers)
     online = tuple(rule for rule in DEFAULT_STRATEGIES if not rule.hindsight)
     rules = [

@@ -32,13 +32,13 @@ def command(
     from ..results import show_results
 
     outputs.check(data, lineup, frictions, against)
-    frictions.check()
+    terms = frictions.build(lineup)
     lineup.refuse_among(data.tickers)
     rules = lineup.rules(DEFAULT_STRATEGIES)
     market = data.load()
     comparator = _comparator(against, market, data, lineup)
     with progress() as show:
-        results = run(market, rules, against=comparator, progress=show, **vars(frictions))
+        results = run(market, rules, against=comparator, frictions=terms, progress=show)
     again = ["logwealth", "run", *_arguments(_pinned(data, market), lineup, frictions)]
     again += ["--against", against] * (against != _COMPARATOR)
     with outputs.written(results, again + ["--title", outputs.title or ""] * bool(outputs.title)):

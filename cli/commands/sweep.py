@@ -55,7 +55,7 @@ def command(
     from ...reports import check_destination
     from ..results import show_sweep
 
-    frictions.check()
+    terms = frictions.build()
     axes, reports = _axes(grid or []), [check_destination(path) for path in report or ()]
     catalogue = LineupOptions(plugin=plugin).catalogue
     specs, tickers = [], []
@@ -69,7 +69,7 @@ def command(
         raise OptionError("Name a strategy, as in: logwealth sweep olmar --grid window=3,5,10")
     market = dataclasses.replace(data, tickers=tickers).load()
     with progress() as show:
-        found = sweep(market, rules, axes, progress=show, **vars(options), **vars(frictions))
+        found = sweep(market, rules, axes, frictions=terms, progress=show, **vars(options))
     if as_json:
         print(json.dumps(found.to_dict(), indent=2))
     else:

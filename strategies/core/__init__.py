@@ -6,7 +6,7 @@ from .definition import Configurable, Definition
 from .errors import NothingProposed, StrategyError, UnknownAsset, blame
 from .game import Game
 from .hindsight import Hindsight, Solution, hindsight
-from .mixture import ExpertAccount, distinct, ensemble, mixture
+from .mixture import LEDGER, ExpertAccount, bayes_guarantee, distinct, ensemble, mixture
 from .parameters import UNIFORM, Count, Fraction, NonNegative, Parameter, Positive, Range, Unset, Weights
 from .record import Guarantee, Record
 from .rule import Rule
@@ -14,7 +14,8 @@ from .state import TOLERANCE
 from .strategy import Strategy, strategy
 
 __all__ = [
-    "TOLERANCE", "UNIFORM", "Arena", "Configurable", "Count", "Definition", "ExpertAccount", "Fraction",
+    "TOLERANCE", "UNIFORM", "Arena", "Configurable", "Count", "Definition", "ExpertAccount",
+    "LEDGER", "bayes_guarantee", "Fraction",
     "Game", "Guarantee", "Hindsight", "NonNegative", "NothingProposed", "Parameter", "Positive", "Range",
     "Record", "Rule", "Solution", "Strategy", "StrategyError", "UnknownAsset", "Unset", "Weights", "blame",
     "chain", "distinct", "ensemble", "hindsight", "mixture", "strategy",

@@ -56,7 +56,7 @@ class Arena:
     """Years since the first close."""
     proposed: Matrix | tuple[()] = field(default=(), metadata=_WEIGHTS)
     """In a chain, the weights that the strategy before wants for the coming round."""
-    cost: float = field(default=0.0, metadata=_NUMBER)
+    cost: Matrix | float = field(default=0.0, metadata=_NUMBER)
     """The cost of each unit bought or sold, as a rate."""
     cash: int = field(default=-1, metadata={Panel: Panel(np.int64)})
     """The position of the cash asset, or -1 if the market has none."""
@@ -65,8 +65,8 @@ class Arena:
     load_prices: Callable[[], pd.DataFrame] | None = None
     load_whole: "Callable[[], Arena] | None" = None
     """Gives the arena that begins at the earliest close that the market remembers."""
-    ledger: Callable[..., Any] | None = None
-    """Executes an expert's `Record` for a mixture, and gives its `ExpertAccount`. None: trading is free."""
+    ledger: Any = None
+    """The run's own, by which a mixture judges its experts. None where trading is free."""
     _known: _Known = field(default_factory=_Known, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -87,7 +87,7 @@ class Arena:
         relatives.flags.writeable = listed.flags.writeable = False
         signals = {name: rows for name, rows in self.signals.items() if rows.shape[1] == 1}
         own = {"listed": listed, "priced": listed, "cash": -1, "proposed": (), "signals": signals}
-        own |= {"load_prices": None, "load_whole": None} | changes
+        own |= {"load_prices": None, "load_whole": None, "ledger": None} | changes
         return replace(self, relatives=relatives, names=names, **own)
 
     def with_warm_up(self, rounds: int) -> "Arena":
@@ -110,6 +110,8 @@ class Arena:
             elapsed=own(whole.panels["elapsed"]) - whole.panels["elapsed"][first + extra],
             due=np.r_[np.zeros(extra, np.bool_), np.broadcast_to(self.due, self.rounds + 1)],
             proposed=np.pad(self.proposed, ((extra, 0), (0, 0)), "edge") if len(self.proposed) else (),
+            cost=np.pad(self.cost, (extra, 0), "edge") if np.ndim(self.cost) else self.cost,
+            ledger=None,
             load_whole=lambda: whole,
         )
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...common import CASH, Executor, cores
-from ..maths import Matrix, Vector, shortfall, simd
+from ...common import CASH, Executor, cores, portion
+from ..maths import Matrix, Vector, log_wealth_of, shortfall, simd
 from .arena import Arena
 from .definition import Definition
 from .errors import StrategyError
@@ -22,6 +22,10 @@ from .strategy import Promise, Strategy
 MEMORY_BYTES = 256 * 2**20
 
 
+LEDGER = "ledger"
+"""Among what a record read: its decisions depend on every friction."""
+
+
 class ExpertAccount(NamedTuple):
     """What a mixture needs to know of an expert, according to the run's ledger."""
 
@@ -31,19 +35,26 @@ class ExpertAccount(NamedTuple):
     """At each close, the fraction of its wealth that the trade there leaves."""
     weights: Matrix
     """At each close, the weights to blend."""
+    margin: bool = False
+    """Whether some row is not a long-only portfolio."""
+    ruined: bool = False
+    """Whether it may have lost more than it had."""
 
     @staticmethod
     def of(record: Record) -> "ExpertAccount":
-        if ledger := record.arena.ledger:
-            return ledger(record)
-        return ExpertAccount(record.growth, np.ones(len(record.weights)), record.weights)
+        ledger = record.arena.ledger
+        return ledger.expert(record) if ledger else ExpertAccount.on_paper(record)
+
+    @staticmethod
+    def on_paper(record: Record) -> "ExpertAccount":
+        return ExpertAccount(record.growth, np.ones(len(record.weights)), record.weights, record.margin)
 
 
 def mixture(experts: Iterable[Strategy | str], by: Strategy | str = "buy-and-hold") -> Strategy:
     """Play each expert, let `by` invest in them as if they were assets, and blend their weights.
 
-    Experts are judged net of their own trading costs; the mixture pays only for the blended trade.
-    With buy-and-hold as master this is the Bayes mixture, within ln K of the best of K experts.
+    Experts are judged by the run's own ledger; the mixture pays only for the blended trade. With buy-and-hold
+    as master this is the Bayes mixture, within ln K of the best of K experts after proportional costs.
     """
     from ..catalogue import resolve  # The catalogue imports every built-in, and some of those are mixtures.
 
@@ -109,30 +120,42 @@ class Mixture(Strategy):
             played = Executor().map(work, experts, ahead=ahead, here=lambda expert: not expert.compiled)
             return itertools.chain.from_iterable(played)
 
-        def judge(expert: Strategy) -> list[tuple[Vector, Record]]:
-            return [(ExpertAccount.of(record).growth, record) for record in expert.play_experts(arena)]
+        reads, notes = {LEDGER}, {}
 
-        def skim(expert: Strategy) -> list[tuple[Vector, Vector]]:
-            return [(growth, record.growth) for growth, record in judge(expert)]
+        def judge(expert: Strategy) -> list[ExpertAccount]:
+            records = expert.play_experts(arena)
+            reads.update(records[0].reads)
+            notes[expert] = records[0].notes
+            return [ExpertAccount.of(record) for record in records]
 
-        first, rest = list(each(judge, early)), list(each(skim, late))
-        names = distinct(itertools.chain(*panels))
-        master = self._play_master([growth for growth, _ in first + rest], names, arena)
+        def skim(expert: Strategy) -> list[ExpertAccount]:
+            return [account._replace(weights=np.empty((0, 0))) for account in judge(expert)]
 
         def tables() -> Iterator[Matrix]:
-            yield from (record.weights for _, record in first)
-            again = each(
-                lambda expert: expert.play_experts(arena), late, ahead=max(2, min(room, 2 * cores()))
-            )
-            for k, record in enumerate(again):
-                if not np.array_equal(record.growth, rest[k][1]):
-                    name = names[len(first) + k]
-                    raise StrategyError(f"{name} played differently a second time. Seed its random numbers.")
-                yield record.weights
+            yield from (account.weights for account in accounts[:stored])
+            again = each(judge, late, ahead=max(2, min(room, 2 * cores())))
+            for k, account in enumerate(again, stored):
+                if not np.array_equal(account.growth, accounts[k].growth):
+                    raise StrategyError(
+                        f"{names[k]} played differently a second time. Seed its random numbers."
+                    )
+                yield account.weights
             if master.arena.cash >= 0:
                 yield np.tile(np.arange(arena.assets) == arena.cash, (arena.rounds + 1, 1)).astype(float)
 
-        return [blend(master, tables(), arena)]
+        games = len(early) + 2 * len(late)
+        with portion(0, len(early) / games):
+            accounts = list(each(judge, early))
+        stored, names = len(accounts), distinct(itertools.chain(*panels))
+        with portion(len(early) / games, len(self.experts) / games):
+            accounts += each(skim, late)
+        master = self._play_master([account.growth for account in accounts], names, arena)
+        with portion(len(self.experts) / games, 1):
+            weights = _blend(_shares(master, accounts), tables(), arena)
+        told = itertools.chain(*(notes[expert] for expert in self.experts), master.notes)
+        facts = {"reads": master.reads | reads, "notes": tuple(dict.fromkeys(told)), "blended": True}
+        margin = master.margin or any(account.margin for account in accounts)
+        return [Record.of(arena, weights, master=master, margin=margin, **facts)]
 
     def _play_master(self, growth: list[Vector], names: tuple[str, ...], arena: Arena) -> Record:
         """The experts are its assets. The market's cash joins them if the master asks for cash."""
@@ -153,21 +176,63 @@ class Mixture(Strategy):
         if among is None or among.unit != "nats":
             return among
         against = "best-expert" if among.against == "best-stock" else f"{among.against} of experts"
-        with np.errstate(invalid="ignore"):
-            regret = among.regret + shortfall(record.master.log_wealth, record.log_wealth)
-        regret = np.where(np.isnan(regret), among.regret, regret)
-        return dataclasses.replace(among, against=against, regret=regret)
+        among, master = dataclasses.replace(among, against=against), record.master
+        ruined = self.margin and not master.arena.relatives.all()
+        return _inherited(among, record, master.log_wealth, _never_trades(master), ruined)
 
     def _identity(self) -> tuple[Any, ...]:
         return self.experts, self.by
 
 
-def blend(master: Record, tables: Iterable[Matrix], arena: Arena) -> Record:
-    """Add up the experts' tables of weights, each in the share that the master gave it."""
+def bayes_guarantee(
+    record: Record, master_log_wealth: Vector, best: Vector, bound: float, ruined: bool = False
+) -> Guarantee:
+    """For a Bayes mixture that was blended elsewhere, from its experts' mean and best net log-wealth."""
+    among = record.claim("best-expert", shortfall(best, master_log_wealth), bound)
+    return _inherited(among, record, master_log_wealth, True, ruined)
+
+
+def _inherited(among: Guarantee, record: Record, master: Vector, bayes: bool, ruined: bool) -> Guarantee:
+    """A master's guarantee among the experts' accounts, for the blend whose record this is.
+
+    Under proportional costs, one account for the sum of the experts' holdings is at most as dear as one for
+    each. So a master that never moves money between them passes its guarantee on after costs.
+    """
+    ledger, caveat = record.arena.ledger, ""
+    if ruined:
+        caveat = "an expert on margin was ruined"
+    elif ledger and not ledger.free(record):
+        caveat = ledger.obstacle if bayes else "its master moves money between the experts"
+    net, own = bayes and not caveat, master
+    if net and ledger and not ledger.free(record):
+        own = log_wealth_of(ledger.account(record).growth)
+    elif not ruined and (not ledger or ledger.paper_covers(record)):
+        own = record.log_wealth
+    with np.errstate(invalid="ignore"):
+        regret = among.regret + shortfall(master, own)
+    regret = np.where(np.isnan(regret), among.regret, regret)
+    return dataclasses.replace(among, regret=regret, net=net, caveat=caveat)
+
+
+def _never_trades(master: Record) -> bool:
+    alive = master.growth > 0
+    drifted = (master.weights[:-1] * master.arena.relatives)[alive] / master.growth[alive, None]
+    return not master.margin and np.allclose(master.weights[1:][alive], drifted, rtol=1e-9, atol=1e-200)
+
+
+def _shares(master: Record, accounts: list[ExpertAccount]) -> Matrix:
+    """Each expert's part of the money at each close, once it has paid for the trade there."""
+    kept = np.ones(master.weights.shape)
+    kept[:, : len(accounts)] = np.column_stack([account.kept for account in accounts])
+    left = 1 - (master.weights * (1 - kept)).sum(axis=1, keepdims=True)
+    return np.divide(master.weights * kept, left, out=master.weights.copy(), where=left > 0)
+
+
+def _blend(shares: Matrix, tables: Iterable[Matrix], arena: Arena) -> Matrix:
     weights = np.zeros((arena.rounds + 1, arena.assets))
     for k, table in enumerate(tables):
-        _add_share(weights, table, master.weights, k)
-    return Record.of(arena, weights, master=master)
+        _add_share(weights, table, shares, k)
+    return weights
 
 
 @simd
@@ -197,7 +262,12 @@ class Ensemble(Strategy):
         return self.built.play_experts(arena)
 
     def check(self, record: Record) -> Guarantee | None:
-        return super().check(record) if self.definition.guarantee else self.built.check(record)
+        if not self.definition.guarantee:
+            return self.built.check(record)
+        ledger = record.arena.ledger
+        if record.master and ledger and not ledger.paper_covers(record):
+            record = dataclasses.replace(record, growth=record.master.growth)
+        return super().check(record)
 
 
 def ensemble(guarantee: Promise | None = None) -> Callable[[Callable[..., Strategy]], Strategy]:

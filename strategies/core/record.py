@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Guarantee:
-    """Paper regret to a comparator beside its bound, one entry a round.
+    """Regret to a comparator beside its bound, one entry a round. It is on paper, unless `net`.
 
     The bound is infinite in rounds of which the theorem says nothing.
     """
@@ -29,6 +29,10 @@ class Guarantee:
     unit: str = "nats"
     rounding: float = 1e-9
     """How far floating-point error alone can carry the regret over a bound that it touches."""
+    net: bool = False
+    """Whether the regret is that of net wealth, after the run's frictions, to a comparator that pays them."""
+    caveat: str = ""
+    """For a mixture whose guarantee is on paper alone: why."""
 
     @property
     def slack(self) -> Vector:
@@ -73,6 +77,8 @@ class Record:
     holds: Mask | None = None
     """The closes at which it chose not to trade, if there are any."""
     notes: tuple[str, ...] = ()
+    blended: bool = False
+    """Whether it blends experts' holdings, and so follows them when an asset leaves off the calendar."""
 
     @classmethod
     def of(cls, arena: Arena, weights: Matrix, **more: Any) -> Self:

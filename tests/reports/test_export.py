@@ -27,7 +27,7 @@ def test_weights_times_relatives_less_costs_rebuild_the_wealth(name, case, tmp_p
             files[part].groupby("strategy").get_group(result.name) for part in ("weights", "trades")
         )
         weights, orders = weights[relatives.columns].to_numpy(), trades[relatives.columns].to_numpy()
-        cost = results.frictions.cost * np.abs(orders).sum(axis=1)
+        cost = results.frictions.cost_bps / 1e4 * np.abs(orders).sum(axis=1)
         gross = (weights * relatives.to_numpy()).sum(axis=1) + 1 - weights.sum(axis=1)
         assert np.cumprod((1 - cost) * gross) == pytest.approx(result.wealth.to_numpy(), rel=1e-9, abs=1e-14)
         assert trades["cost"].to_numpy() == pytest.approx(cost, abs=1e-12)
