@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from typer import Option
 
 from ..common import options_as_flags
-from .options import OptionError
+from .options import ACCOUNT, FILES, OptionError, grouped
 
 if TYPE_CHECKING:
     from ..backtest import Frictions
@@ -49,16 +49,17 @@ class LineupOptions:
         Option(metavar="FILE", help="A table of weights by date, to run as a strategy. Repeatable."),
     ] = None
     margin: Annotated[
-        bool, Option("--margin", help="Let tables of weights go short, borrow, or leave the rest in cash.")
+        bool,
+        grouped(ACCOUNT, "--margin", "Let tables of weights go short, borrow, or leave the rest in cash."),
     ] = False
     table_date_format: Annotated[
-        str | None, Option(metavar="FORMAT", help="Like --date-format, for weights and holdings.")
+        str | None, grouped(FILES, "FORMAT", "Like --date-format, for weights, holdings, costs and deposits.")
     ] = None
     table_decimal: Annotated[
-        str | None, Option(metavar="MARK", help="Like --decimal, for weights and holdings.")
+        str | None, grouped(FILES, "MARK", "Like --decimal, for weights, holdings, costs and deposits.")
     ] = None
     table_sheet: Annotated[
-        str | None, Option(metavar="NAME", help="Like --sheet, for weights and holdings.")
+        str | None, grouped(FILES, "NAME", "Like --sheet, for weights, holdings, costs and deposits.")
     ] = None
 
     @cached_property
@@ -106,29 +107,29 @@ class FrictionOptions:
     rebalance: Rebalance = "daily"
     delay: Annotated[
         int | None,
-        Option(metavar="D", help="Closes from decision to trade. Default: 0, or 1 across time zones."),
+        grouped(ACCOUNT, "D", "Closes from decision to trade. Default: 0, or 1 across time zones."),
     ] = None
 
     band: Annotated[
         float,
-        Option(metavar="W", help="Trade only if some weight is this far from its target, such as 0.05."),
+        grouped(ACCOUNT, "W", "Trade only if some weight is this far from its target, such as 0.05."),
     ] = 0.0
     costs: Annotated[
-        Path | None, Option(metavar="FILE", help="Costs in basis points by asset, or by date and asset.")
+        Path | None, grouped(ACCOUNT, "FILE", "Costs in basis points by asset, or by date and asset.")
     ] = None
-    capital: Annotated[float | None, Option(metavar="MONEY", help="The account's size at the start.")] = None
+    capital: Annotated[float | None, grouped(ACCOUNT, "MONEY", "The account's size at the start.")] = None
     deposits: Annotated[
         str | None,
-        Option(metavar="X/WHEN|FILE", help="Such as 1000/monthly, or amounts by date. Negative withdraws."),
+        grouped(ACCOUNT, "X/WHEN|FILE", "Such as 1000/monthly, or amounts by date. Negative withdraws."),
     ] = None
     impact: Annotated[
-        float, Option(metavar="X", help="Square-root market impact, usually near 1. Needs volume.")
+        float, grouped(ACCOUNT, "X", "Square-root market impact, usually near 1. Needs volume.")
     ] = 0.0
-    fee: Annotated[float, Option(metavar="MONEY", help="The fee for each order.")] = 0.0
-    borrow_bps: Annotated[float, Option(metavar="X", help="The yearly fee on shorts, in basis points.")] = 0.0
+    fee: Annotated[float, grouped(ACCOUNT, "MONEY", "The fee for each order.")] = 0.0
+    borrow_bps: Annotated[float, grouped(ACCOUNT, "X", "The yearly fee on shorts, in basis points.")] = 0.0
     margin_bps: Annotated[
         float,
-        Option(metavar="X", help="The yearly interest on debt over the risk-free rate, in basis points."),
+        grouped(ACCOUNT, "X", "The yearly interest on debt over the risk-free rate, in basis points."),
     ] = 0.0
 
     def build(self, lineup: LineupOptions | None = None) -> "Frictions":

@@ -60,7 +60,7 @@ def test_of_the_rows_before_the_market_the_latest_is_the_first_purchase():
 
 def test_before_the_first_row_it_waits_in_cash_or_says_how_to_start():
     late = table({"2024-01-04": [None, None], "2024-01-05": [1, None]})
-    with pytest.raises(StrategyError, match=r"until 2024-01-05.*--start.*--cash"):
+    with pytest.raises(StrategyError, match=r"until 2024-01-05.*market.between.*with_cash"):
         wealth(late)
     assert wealth(late, Market.from_prices(PRICES).with_cash()) == pytest.approx(15)
     assert wealth(late, PRICES.iloc[1:]) == pytest.approx(15)
@@ -82,11 +82,11 @@ def test_percent_and_rounding(row, in_a):
     ("weights", "words"),
     [
         (table({"2024-01-04": [0.5, 0.495]}), r"2024-01-04 sum to 0.995, not 1. To keep the rest in cash"),
-        (table({"2024-01-04": [1, 1]}), r"sum to 2, not 1.$"),
+        (table({"2024-01-04": [1, 1]}), r"sum to 2, not 1. To borrow the rest, add margin=True"),
         (table({"2024-01-04": [1.5, -0.5]}), "B on 2024-01-04 is -0.5"),
         (table({"2024-01-04": [1, 0], "2024-01-04 00:00": [0, 1]}), "two different rows for 2024-01-04"),
         (table({"2025-01-04": [1, 0]}), "after the last close"),
-        (table({"2024-01-04": [0.5, 0.5]}).set_axis(["A", "C"], axis=1), "no asset called 'C'"),
+        (table({"2024-01-04": [0.5, 0.5]}).set_axis(["A", "C"], axis=1), "no asset 'C'"),
         (table({"2024-01-04": [0.5, 0.5]}).set_axis(["A", "a"], axis=1), "two columns for A"),
         (pd.DataFrame({"A": [1.0]}), "indexed by dates"),
         (pd.DataFrame({"A": [1.0]}, ["04/01/2024"]), "needs dates as its index"),
