@@ -61,6 +61,7 @@ class LineupOptions:
     table_sheet: Annotated[
         str | None, grouped(FILES, "NAME", "Like --sheet, for weights, holdings, costs and deposits.")
     ] = None
+    table_encoding: Annotated[str | None, grouped(FILES, "NAME", "Like --encoding, for those tables.")] = None
 
     @cached_property
     def catalogue(self) -> "Catalogue":
@@ -93,12 +94,11 @@ class LineupOptions:
             rules.append(mixture([rule for rule in rules if isinstance(rule, Strategy)], by=master))
         return rules
 
-    def read(self, reader: Callable[..., Read], path: Path) -> Read:
+    def read(self, reader: Callable[..., Read], path: Path, **options: Any) -> Read:
         """Read weights or holdings, which need not be written in the style of the prices."""
-        with options_as_flags(date_format="table_date_format", decimal="table_decimal", sheet="table_sheet"):
-            return reader(
-                path, date_format=self.table_date_format, decimal=self.table_decimal, sheet=self.table_sheet
-            )
+        flags = {name: f"table_{name}" for name in ("date_format", "decimal", "sheet", "encoding")}
+        with options_as_flags(**flags, columns="holdings_columns"):
+            return reader(path, **{name: getattr(self, flag) for name, flag in flags.items()}, **options)
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ Refresh = Annotated[bool, grouped(DOWNLOADS, "--refresh", "Download again, whate
 Offline = Annotated[bool, grouped(DOWNLOADS, "--offline", "Use the cache alone.")]
 Repair = Annotated[bool, grouped(DOWNLOADS, "--repair", "Let yfinance mend Yahoo's faulty prices.")]
 TrustPrices = Annotated[bool, grouped(MARKET, "--trust-prices", "Accept moves that look like faulty prices.")]
+AdjustSplits = Annotated[bool, grouped(MARKET, "--adjust-splits", "Undo moves that look like splits.")]
 
 YIELDS = "^IRX", "^FVX", "^TNX", "^TYX"
 """Yahoo's Treasury yields, which it quotes in percent."""
@@ -44,6 +45,8 @@ APPLIES_TO = {
     "decimal": ("--file",),
     "duplicates": ("--file",),
     "sheet": ("--file",),
+    "encoding": ("--file",),
+    "zeros": ("--file",),
     "rounds_per_year": ("--file", "--dataset"),
 }
 
@@ -106,10 +109,15 @@ class MarketOptions:
         str | None, grouped(FILES, "WHICH", "Of two prices for one date, keep the first or the last.")
     ] = None
     sheet: Annotated[str | None, grouped(FILES, "NAME", "The sheet of a workbook.")] = None
+    encoding: Annotated[str | None, grouped(FILES, "NAME", "Of text that is not UTF-8, such as cp1252.")] = (
+        None
+    )
+    zeros: Annotated[str | None, grouped(FILES, "WHAT", "A last price of zero: missing or bankrupt.")] = None
     currency: Currency = None
     refresh: Refresh = False
     offline: Offline = False
     trust_prices: TrustPrices = False
+    adjust_splits: AdjustSplits = False
     repair: Repair = False
 
     def load(self) -> "Market":
@@ -257,6 +265,9 @@ class MarketOptions:
                 decimal=self.decimal,
                 duplicates=self.duplicates,
                 sheet=self.sheet,
+                encoding=self.encoding,
+                zeros=self.zeros,
+                adjust_splits=self.adjust_splits,
                 rounds_per_year=self.rounds_per_year,
                 trust_prices=self.trust_prices,
             )

@@ -1,7 +1,7 @@
 """A run and a sweep, as the terminal shows them."""
 
 from ..backtest import Result, Results, Sweep
-from ..common import count
+from ..common import count, some
 from ..data import Market
 from ..reports import guarantee_cells, sweep_text, table_cells, verdict_text, wealth_text
 from .tables import paragraph, table
@@ -15,7 +15,7 @@ _HEADINGS = (
 def _show_market(market: Market) -> None:
     dates = f", {market.closes[0]:%Y-%m-%d} to {market.closes[-1]:%Y-%m-%d}" if market.dated else ""
     size = f"{count(len(market.assets), 'asset')}, {count(market.rounds, 'round')}"
-    paragraph(f"{market.source}: {size}{dates}")
+    paragraph(f"{market.source}: {size}{dates}: {some(market.assets)}")
 
 
 def show_results(results: Results) -> None:

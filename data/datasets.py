@@ -31,7 +31,9 @@ def dataset(name: str = "sample", *, offline: bool = False, rounds_per_year: flo
         table = csv.read_csv(HERE / "sample.csv.gz")
         dates = pd.DatetimeIndex(table.column(0).to_numpy().astype("datetime64[us]"), name="Date")
         prices = pd.DataFrame(np.column_stack(table.columns[1:]), dates, table.column_names[1:])
-        market = Market.from_prices(prices, rounds_per_year=rounds_per_year, source=key, currency="USD")
+        market = Market.from_prices(
+            prices, rounds_per_year=rounds_per_year, trust_prices=True, source=key, currency="USD"
+        )
         return market.noting(SURVIVORS)
     classics = json.loads((HERE / "classics.json").read_text(encoding="utf-8"))
     if key not in classics:

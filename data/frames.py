@@ -9,11 +9,11 @@ import pandas as pd
 
 from ..common import AssetIndex, option, printable, some, when
 from .errors import DataError
-from .faults import Inspection
+from .faults import Fault, Inspection
 from .files.cells import Text
 from .files.dates import from_numbers, from_text
 from .files.fields import DATE, key
-from .listings import Listings, blocks, fill, first_true, last_true, listings_of, relatives_of
+from .listings import Listings, blocks, fill, first_true, last_true, listings_of
 from .periods import with_first_close
 
 MAX_CELLS = 250_000_000
@@ -27,33 +27,20 @@ def of_prices(table: Any, names: Sequence[str] | None) -> tuple[np.ndarray, tupl
 
 
 def checked(
-    prices: np.ndarray, assets: Sequence[str], closes: pd.Index, trust_prices: bool = False
-) -> tuple[np.ndarray, Listings]:
-    """The relatives and listings of prices that have no fault. It may change `prices`."""
-    inspect = Inspection(assets, closes)
-    mend = f"Correct it or leave the asset out. For a file of returns, say {option('kind', 'returns')}."
-    ruin = inspect.zeros(prices, "price", mend)
-    if ruin is not None:
-        inspect.revivals(prices > 0, prices, ruin, "the price is zero, yet there is a price after it")
-    listings = listings_of(prices == prices, ruin)
-    inspect.absences(listings, "price")
-    if ruin is not None:
-        prices[~listings.quoted] = np.nan
-    relatives = relatives_of(prices, listings.quoted)
-    inspect.jumps(relatives, trust_prices)
-    return relatives if listings.quoted.all() else fill(relatives), listings
+    prices: np.ndarray, assets: Sequence[str], closes: pd.Index, start: int = 0, **checks: Any
+) -> tuple[np.ndarray, Listings, list[str]]:
+    """The relatives and listings of prices that have no fault, and notes. It may change `prices`.
 
-
-def checked_since(
-    start: int, prices: np.ndarray, assets: Sequence[str], closes: pd.Index, **checks: Any
-) -> tuple[np.ndarray, Listings]:
-    """The same, but a fault before the close `start` only erases that asset's prices up to it."""
+    A fault before the close `start` only erases that asset's prices up to it.
+    """
+    inspection = Inspection(assets, closes, since=start, **checks)
     while True:
         try:
-            return checked(prices, assets, closes, **checks)
-        except DataError:
+            relatives, listings = inspection.prices(prices)
+            return relatives if listings.quoted.all() else fill(relatives), listings, inspection.notes
+        except Fault as fault:
             history = prices[:start]
-            erased = history == history
+            erased = (history == history) & (np.arange(start)[:, None] <= fault.latest)
             if not erased.any():
                 raise
             history[erased] = np.nan
@@ -72,7 +59,7 @@ def of_relatives(
         closes = with_first_close(dates)
     inspect = Inspection(assets, closes)
     mend = f"A relative is 1 + the return, and percent needs {option('kind', 'percent')}."
-    zero = inspect.zeros(relatives, "relative", mend)
+    zero = first_true(relatives == 0) if inspect.has_zeros(relatives, "relative", mend) else None
     quoted = np.zeros((len(closes), len(assets)), bool)
     np.equal(relatives, relatives, out=quoted[1:])
     first = first_true(quoted)

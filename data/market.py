@@ -87,15 +87,22 @@ class Market:
         assets: Sequence[str] | None = None,
         rounds_per_year: float | None = None,
         trust_prices: bool = False,
+        adjust_splits: bool = False,
+        zeros: str | None = "bankrupt",
         source: str = "prices",
         delay: int = 0,
         currency: str | None = None,
     ) -> "Market":
-        """A market from T + 1 rows of prices, as a DataFrame or an array. NaN is no price."""
+        """A market from T + 1 rows of prices, as a DataFrame or an array. NaN is no price.
+
+        zeros: `bankrupt` or `missing`, for a zero that no price follows.
+        """
         values, names, closes = frames.of_prices(prices, assets)
-        relatives, listings = frames.checked(values, names, closes, trust_prices)
+        relatives, listings, notes = frames.checked(
+            values, names, closes, trust_prices=trust_prices, adjust_splits=adjust_splits, zeros=zeros
+        )
         market = Market(relatives, names, closes, listings, values, _rounds_per_year=rounds_per_year)
-        return replace(market, source=source, delay=delay, currency=currency)
+        return replace(market, source=source, delay=delay, currency=currency).noting(*notes)
 
     @staticmethod
     def from_relatives(
@@ -131,7 +138,7 @@ class Market:
         volume, unadjusted: the money traded and the price of one share, labelled as `prices` are.
         """
         values, universe, closes = frames.of_prices(prices, None)
-        rows, lifelong = periods.window(closes, start, end), listings_of(values == values)
+        rows, lifelong = periods.window(closes, start, end), listings_of(abs(values) > 0)
         kept = np.flatnonzero(lifelong.quoted[rows].any(axis=0)).tolist()
         if not kept:
             raise _no_prices()
@@ -142,7 +149,7 @@ class Market:
             first, why = _common_start(lifelong, names, closes, rows.stop)
         else:
             first, why = _first_close(lifelong, names, closes, rows)
-        relatives, listings = frames.checked_since(first, values, names, closes[: rows.stop], **checks)
+        relatives, listings, notes = frames.checked(values, names, closes[: rows.stop], first, **checks)
         # Later prices tell a halt from a delisting, as they do in the longer market.
         ruined = values[last_true(listings.quoted), np.arange(len(kept))] == 0
         listings = listings._replace(end=np.where(ruined, listings.end, lifelong.end))
@@ -163,7 +170,7 @@ class Market:
         )._starting(first, why)
         present = set(market.assets)
         absent = [name for name in universe if name not in present]
-        return replace(market, _remarks=(left_out(absent),)) if absent else market
+        return (replace(market, _remarks=(left_out(absent),)) if absent else market).noting(*notes)
 
     @cached_property
     def relatives(self) -> np.ndarray:

@@ -21,6 +21,9 @@ def command(
         Path | None,
         Option(metavar="FILE", help="Your shares by ticker, and a row named cash. Adds the orders."),
     ] = None,
+    holdings_columns: Annotated[
+        str | None, Option(metavar="A,B", help="The columns of the tickers and the shares in that file.")
+    ] = None,
     cost_bps: CostBps = 0.0,
     rebalance: Rebalance = "daily",
     as_json: AsJson = False,
@@ -38,7 +41,7 @@ def command(
     rules = rules if lineup.mix is None else rules[-1:]
     if holdings and len(rules) > 1:
         raise OptionError("Orders follow one strategy. Choose it with -s, or blend several with --mix.")
-    held = lineup.read(read_holdings, holdings) if holdings else None
+    held = lineup.read(read_holdings, holdings, columns=holdings_columns) if holdings else None
     market = data.load()
     with progress() as show:
         settings = {"cost_bps": cost_bps, "rebalance": rebalance, "end": data.end, "progress": show}

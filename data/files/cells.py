@@ -15,8 +15,6 @@ from .fields import MISSING
 SPACES = " \t\r\n\u00a0\u202f\u2009"
 CURRENCY = "[A-Z]{0,2}[$€£¥₹₩₽₺₪]"
 ORNAMENT = f"{CURRENCY}|^[A-Z]{{2}}[A-Zp][{SPACES}]|[{SPACES}](?:[A-Z]{{2}}[A-Zp]|kr|zł)$|%$"
-
-
 MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 WEEKDAY = r"^(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +"
 LOOKS_LIKE_DATE = (
@@ -111,6 +109,13 @@ Column = Text | np.ndarray
 
 def blank(column: Column) -> np.ndarray:
     return column.missing[column.codes] if isinstance(column, Text) else np.isnan(column)
+
+
+def as_text(cells: Column, form: str = ".0f") -> Text:
+    if isinstance(cells, Text):
+        return cells
+    codes, numbers = pd.factorize(cells, use_na_sentinel=False)
+    return Text.coded(codes, [f"{number:{form}}" if number == number else "" for number in numbers])
 
 
 def proven_mark(columns: Sequence[Text], rows: slice = slice(None)) -> str | None:

@@ -20,7 +20,7 @@ ORDERS = {
     "mdy": ["%m-%d-%Y", "%m-%d-%y"],
 }
 NAMED_MONTHS = ["%d-%b-%Y", "%b-%d-%Y", "%d-%b-%y", "%b-%d-%y", "%Y-%b-%d", "%d%b%Y", "%d%b%y"]
-MONTHS = ["%Y-%m", "%m-%Y", "%b-%Y", "%b-%y", "%YM%m"]
+MONTHS = ["%Y-%m", "%m-%Y", "%b-%Y", "%b-%y", "%Y-%b", "%YM%m"]
 DIGITS = [
     (18000101, "%Y%m%d", 0 * DAY),
     (180001, "%Y%m", pd.offsets.MonthEnd(0)),
@@ -47,10 +47,19 @@ class Dates(NamedTuple):
             return self.distinct
         # Midnight east of Greenwich, written in UTC, falls on the day before: Monday's close on a Sunday.
         later = (self.distinct + DAY / 2).normalize()
-        return later if (days.day_of_week == 6).any() and (later.day_of_week < 5).all() else days
+        sunday, weekend = pd.Series(days.day_of_week == 6), pd.Series(later.day_of_week >= 5)
+        clocks = self.distinct - days if weekend.any() else np.zeros(len(days))
+        early = sunday.groupby(clocks).transform("any") & ~weekend.groupby(clocks).transform("any")
+        return days.where(~early.to_numpy(bool), later)
 
-    def of_rows(self) -> pd.DatetimeIndex:
-        return self.days()[self.codes]
+    def of_rows(self, assets: np.ndarray | int = 0) -> pd.DatetimeIndex:
+        return self.days(assets)[self.codes]
+
+    def at_times(self, clock: Text) -> "Dates":
+        """These dates with the times of day that a column of their own gives."""
+        times = _times(Text.of(clock.values.str.replace(ZONE, r"\1", regex=True))).fillna(0 * DAY)
+        codes, distinct = pd.factorize(self.distinct.normalize()[self.codes] + times[clock.codes])
+        return Dates(codes, distinct)
 
 
 def from_numbers(numbers: np.ndarray) -> Dates | None:
@@ -65,7 +74,9 @@ def from_numbers(numbers: np.ndarray) -> Dates | None:
     if low >= 10_000 and high < 80_000:
         return Dates(codes, pd.to_datetime(distinct, unit="D", origin="1899-12-30").round("s"))
     for unit, scale in ("s", 1), ("ms", 1e3), ("us", 1e6), ("ns", 1e9):
-        if low >= 1e8 * scale and high < 5e9 * scale:
+        # Near 1970, only whole minutes that lie days apart are taken for Unix time.
+        early = not (distinct % (60 * scale)).any() and 4e4 < (high - low) / scale / len(distinct) < 4e7
+        if max(high, -low) < 5e9 * scale and (low >= 1e8 * scale or early):
             return Dates(codes, pd.to_datetime(distinct, unit=unit))
     return None
 
@@ -88,22 +99,19 @@ def from_text(text: Text, lines: np.ndarray, date_format: str | None) -> Dates:
 
 
 def _times(clock: Text) -> Any:
-    times = clock.values.where(clock.values.str.contains(":"), "0:00")
-    moments = pd.DatetimeIndex(
-        pd.to_datetime("2000-01-01 " + times, format="mixed", errors="coerce", utc=True)
-    )
+    times = "2000-01-01 " + clock.values.where(clock.values.str.contains(":"), "0:00")
+    moments = pd.DatetimeIndex(pd.to_datetime(times, format="mixed", errors="coerce", utc=True))
     return (moments - moments.normalize())[clock.codes]
 
 
 def _by_pattern(values: Any, pattern: str) -> pd.DatetimeIndex:
     try:
-        dates: Any = pd.DatetimeIndex(pd.to_datetime(values, format=pattern, errors="coerce")).tz_localize(
-            None
-        )
+        dates: Any = pd.DatetimeIndex(pd.to_datetime(values, format=pattern, errors="coerce"))
     except (ValueError, re.error):
         raise DataError(
             f"{option('date_format', pattern)} does not fit. Give dmy, mdy, ymd, or a pattern such as %d%m%Y."
         ) from None
+    dates = dates.tz_localize(None)
     if "%y" in pattern:
         century = pd.DateOffset(years=100)
         dates = dates.where(~(dates > pd.Timestamp.now() + 3653 * DAY), dates - century)

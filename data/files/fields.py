@@ -13,51 +13,65 @@ def key(name: str) -> str:
     return "".join(character for character in plain if character.isalnum())
 
 
-def _keys(words: str) -> frozenset[str]:
+def last_word(name: str) -> str:
+    """The last word of `Real Dividend` or `stockId`, as a key. DIV or VOL.L may be a ticker: it has none."""
+    if re.fullmatch(r"[A-Z\d^]{1,5}([-.=][A-Z]+)*", name):
+        return ""
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)[(\[].*", " ", name))
+    return key(words[-1]) if words else ""
+
+
+def keys(words: str) -> frozenset[str]:
     return frozenset(key(word) for word in words.split())
 
 
-DATE = _keys("date dates datetime timestamp tradedate caldt datadate datum fecha data dato 日期 日付 дата")
-ROW_LABEL = (
-    DATE | _keys("time day week month year period round step obs row id no t index unnamed0 opentime") | {""}
-)
+DATE = keys("date dates datetime timestamp tradedate caldt datadate datum fecha data dato 日期 日付 дата")
+TIME = keys("time zeit uhrzeit heure hora ora tijd 时间 время")
+COUNTER = DATE | TIME | keys("day weekday week month quarter year hour minute yearmonth dt row obs id")
+"""Whole numbers under these names are no prices."""
+ROW_LABEL = COUNTER | keys("period round step no t index unnamed0 opentime") | {""}
 """Names for a first column that labels the rows. Further right, DAY or T is a ticker."""
 
-TICKER = _keys("ticker tickers symbol symbols permno isin cusip sedol ric tic")
-ASSET = TICKER | _keys("asset stock security instrument code id name company fund coin sym")
+CODE = keys("ticker symbol permno gvkey secid")
+TICKER = CODE | keys("tickers symbols isin cusip sedol ric tic tscode 股票代码 代码")
+ASSET = TICKER | keys("asset stock security instrument code id name company fund coin sym")
 
-ADJUSTED = _keys(
+ADJUSTED = keys(
     "adjclose adjustedclose closeadj closeadjusted adjusted adjprice adjustedprice adjcloseprice"
     " adjustedcloseprice adjustedclosingprice totalreturnindex adjschluss clôtureajustée"
     " coursdeclôtureajusté cierreajustado fechamentoajustado chiusuraaggiustata"
 )
-CLOSE = _keys(
-    "close closelast closeprice closingprice pxlast schlusskurs schluss clôture cierre chiusura fechamento"
-    " slotkoers zamkniecie 收盘 收盘价 終値 종가 закрытие"
+CLOSE = keys(
+    "close closelast closeprice closingprice pxlast prccd prccm schlusskurs schluss clôture cierre chiusura"
+    " fechamento slotkoers zamkniecie 收盘 收盘价 終値 종가 закрытие"
 )
-PRICE = _keys("price prices last lastprice prc nav kurs zuletzt dernier cours último precio prezzo preço")
-RETURN = _keys("return returns ret totalreturn dailyreturn monthlyreturn relative relatives rendite")
-VOLUME = _keys("volume volumen umsatz wolumen dividends stocksplits capitalgains")
-BAR = _keys("open high low vol bid ask erster eröffnung hoch tief 开盘 最高 最低 始値 高値 安値")
+PRICE = keys(
+    "price prices last lastprice prc nav kurs zuletzt dernier cours último precio prezzo preço laatste"
+    " senaste ostatnio"
+)
+RETURN = keys("return returns ret retx totalreturn dailyreturn monthlyreturn relative relatives rendite")
+BAR = keys(
+    "open high low vol bid ask openprice highprice lowprice erster eröffnung hoch tief hoog laag"
+    " 开盘 最高 最低 开盘价 最高价 最低价 始値 高値 安値"
+)
+VOLUME = keys("volume vol volumen wolumen pxvolume cshtrd tottrdqty sharestraded 出来高 거래량")
+MONEY_VOLUME = keys("dollarvolume quotevolume quoteassetvolume 成交额 成交金额")
+SPLIT = keys("split splits stocksplits splitratio splitfactor splitcoefficient")
+SHARE_FACTOR = keys("cfacpr ajexdi ajexm")
+"""What CRSP and Compustat divide a price by, to adjust it for all later splits."""
+PREVIOUS_CLOSE = keys(
+    "prevclose previousclose preclose priorclose prevcloseprice 前收盘 前收盘价 昨收 昨收盘"
+)
+DIVIDEND, CAPITAL_GAIN, DELISTING = keys("dividends"), keys("capitalgains"), keys("dlret delistingreturn")
+BESIDE_PRICES = VOLUME | MONEY_VOLUME | SPLIT | DIVIDEND | CAPITAL_GAIN | keys("umsatz 成交量")
+FIGURE = BESIDE_PRICES | keys(
+    "dividend div dividende earnings eps yield ratio pe cpi turnover shares outstanding marketcap mktcap"
+    " change chg pct open high low count earningspershare dividendpershare"
+)
+"""The last words of names for what is known about an asset, and is not its price."""
 PRICES = ADJUSTED | CLOSE | PRICE
-FIELDS = PRICES | RETURN | VOLUME | BAR | {"repaired"}
+FIELDS = PRICES | RETURN | BESIDE_PRICES | BAR | SHARE_FACTOR | PREVIOUS_CLOSE | {"repaired"}
 
-ANSWERS = _keys("yes no y n true false")
-TOTAL = _keys("total totals grandtotal summe gesamt")
-MISSING = [
-    "",
-    "-",
-    "--",
-    "–",
-    "—",
-    ".",
-    "null",
-    "nan",
-    "na",
-    "n/a",
-    "#n/a",
-    "#n/a n/a",
-    "<na>",
-    "none",
-    "nat",
-]
+ANSWERS = keys("yes no y n true false")
+TOTAL = keys("total totals grandtotal summe gesamt")
+MISSING = ["", "#n/a n/a", *"- -- – — . null nan na n/a #n/a <na> none nat".split()]  # noqa: SIM905

@@ -54,7 +54,8 @@ def find_header(rows: list[list[str]]) -> Header:
         if levels := two_levels([rows[row] for row in above[-3:]]):
             (names, tickers), last = levels, above[-1]
     # A row under the header is data, however faulty, if it holds a number, or a name in a table of names.
-    named = (kinds[start] == WORD) & ~(kinds[start] == DATE).any()
+    of_assets = np.array([key(name) in fields.ASSET for name in (names + [""] * width)[:width]])
+    named = (kinds[start] == WORD) & (of_assets | ~(kinds[start] == DATE).any())
     faulty = [
         row
         for row in range(last + 1, start)

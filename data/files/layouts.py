@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,12 +14,11 @@ from ...common import option, printable, some, when
 from ..errors import DataError, unknown
 from ..frames import check_size
 from . import fields
-from .cells import Text
-from .fields import key
-from .lookalikes import resembles_bars
+from .cells import Text, as_text
+from .fields import key, last_word
+from .lookalikes import resembles_bars, resembles_figure
 from .table import ParsedSheet
 
-CODES = "ticker", "symbol", "permno"
 COMPOUND = re.compile(
     r"(?i)(.*?)[\s._(',]*(?<![a-z])(adj\w*[ ._]?close|adjusted|close|price|open|high|low|volume)"
     r"(?![a-z])[\s._)',]*(.*?)[')]*"
@@ -33,6 +34,10 @@ class Choices:
     assets: frozenset[str]
     """The assets asked for, in lower case."""
 
+    @property
+    def priced(self) -> bool:
+        return self.kind in (None, "prices")
+
 
 @dataclass
 class Arranged:
@@ -41,23 +46,44 @@ class Arranged:
     """The table's columns that the values came from."""
     field: str = ""
     """The name of the column that was chosen, such as Adj Close. A wide table has none."""
+    beside: Callable[[frozenset[str]], pd.DataFrame | None] = lambda _: None
+    """The same assets' figures on the same dates, from a column with one of these names, if any."""
+    bars: bool = False
+    """Whether the closes stand among bars, and not under the two levels of yfinance, which adjusts them."""
 
 
 def arrange(table: ParsedSheet, stem: str, choices: Choices) -> Arranged:
+    names = {column: table.name(column) for column in table.columns}
     if (ticker := _ticker_column(table)) is not None:
-        column = _value_column(table, {c: table.name(c) for c in table.columns if c != ticker}, choices)
-        return Arranged(_pivot(table, ticker, column, choices.duplicates), [column], table.name(column))
-    groups = _fields_by_asset(table)
-    if not groups and _is_one_asset(table, choices):
-        groups = {stem: {column: table.name(column) for column in table.columns}}
-    if not groups:
-        return _wide(table, stem, choices)
+        del names[ticker]
+        groups, pivot = {"": names}, _pivot(table, ticker)
+    else:
+        groups, pivot = _fields_by_asset(table, choices), None
+        if not groups and _is_one_asset(table, choices):
+            groups = {stem: names}
+        if not groups:
+            return _wide(table, stem, choices)
     chosen = {asset: _value_column(table, headings, choices) for asset, headings in groups.items()}
     columns, first = list(chosen.values()), next(iter(chosen))
-    return Arranged(_frame(table, list(chosen), columns, choices), columns, groups[first][columns[0]])
+    numbers = [table.numbers(column) for column in columns]
+    dates = None if pivot else _dates(table, numbers)
+
+    def frame(assets: Iterable[str], numbers: list[np.ndarray], duplicates: str | None) -> pd.DataFrame:
+        return pivot(numbers[0], duplicates) if pivot else _frame(dates, list(assets), numbers, duplicates)
+
+    def beside(keys: frozenset[str]) -> pd.DataFrame | None:
+        found = {asset: among[0] for asset in groups if (among := _among(table, groups[asset], keys))}
+        if not found:
+            return None
+        figures = frame(found, [table.figures(c) for c in found.values()], choices.duplicates or "last")
+        return figures.reindex_like(values)
+
+    values = frame(chosen, numbers, choices.duplicates).sort_index()
+    bars = bool(_among(table, groups[first], fields.BAR | fields.VOLUME)) and not table.tickers
+    return Arranged(values, columns, groups[first][columns[0]], beside, bars)
 
 
-def _fields_by_asset(table: ParsedSheet) -> dict[str, dict[int, str]]:
+def _fields_by_asset(table: ParsedSheet, choices: Choices) -> dict[str, dict[int, str]]:
     """Each asset's columns and their fields, if the header gives both."""
     names = {column: table.name(column) for column in table.columns}
     groups: dict[str, dict[int, str]] = {}
@@ -70,16 +96,22 @@ def _fields_by_asset(table: ParsedSheet) -> dict[str, dict[int, str]]:
         c: m for c, name in names.items() if (m := COMPOUND.fullmatch(name)) and bool(m[1]) != bool(m[3])
     }
     priced = {m[1] or m[3] for m in matches.values() if key(m[2]) in fields.PRICES}
-    if not priced or any(key(name) in fields.PRICES for name in names.values()):
+    lower = {name.lower() for name in names.values()}
+    if not priced or fields.PRICES & set(map(key, lower)) or (choices.column or "?").lower() in lower:
         return {}
+    others = []
     for column, name in names.items():
         if (match := matches.get(column)) and (match[1] or match[3]) in priced:
             groups.setdefault(match[1] or match[3], {})[column] = match[2]
         elif table.is_numeric(column) and priced.isdisjoint(
             [*re.split(r"[\s_(',)]", name), *name.rsplit(".", 1)]
         ):
-            groups[name] = {column: name}
-    return groups
+            others.append(column)
+    if not any(asset.lower() in choices.assets for asset in groups):
+        others = _without_labels(table, others, choices)
+        _refuse_figures(table, others, choices, alone=False)
+    groups |= {names[column]: {column: names[column]} for column in others}
+    return dict(sorted(groups.items(), key=lambda group: min(group[1])))
 
 
 def _is_one_asset(table: ParsedSheet, choices: Choices) -> bool:
@@ -102,10 +134,14 @@ def _is_one_asset(table: ParsedSheet, choices: Choices) -> bool:
     return bool(priced or keys & (fields.PRICES | fields.RETURN)) or len(keys & fields.BAR) > 2
 
 
-def _value_column(table: ParsedSheet, headings: dict[int, str], choices: Choices) -> int:
-    def among(names: frozenset[str]) -> list[int]:
-        return [c for c, field in headings.items() if key(field) in names and table.holds_anything(c)]
+def _among(table: ParsedSheet, headings: dict[int, str], keys: frozenset[str]) -> list[int]:
+    return [
+        column for column, field in headings.items() if key(field) in keys and table.holds_anything(column)
+    ]
 
+
+def _value_column(table: ParsedSheet, headings: dict[int, str], choices: Choices) -> int:
+    among = partial(_among, table, headings)
     if choices.column is not None:
         found = [column for column, field in headings.items() if field.lower() == choices.column.lower()]
         if not found:
@@ -119,8 +155,11 @@ def _value_column(table: ParsedSheet, headings: dict[int, str], choices: Choices
             found = prices if choices.kind == "prices" else returns
         if not found:
             known = [column for column, field in headings.items() if key(field) in fields.PRICES]
-            found = known if choices.kind in (None, "prices") else []
-            found = found or [column for column in headings if table.is_numeric(column)]
+            found = known if choices.priced else []
+            numeric = [column for column in headings if table.is_numeric(column)]
+            found = found or [
+                c for c in numeric if not (_is_label(table, c) or _is_figure(table, c, choices))
+            ]
     if len(found) != 1:
         names = some([headings[column] for column in found or headings], 12)
         raise DataError(f"it is not clear which column to read: {names}. Name it with {option('column')}.")
@@ -128,48 +167,93 @@ def _value_column(table: ParsedSheet, headings: dict[int, str], choices: Choices
 
 
 def _wide(table: ParsedSheet, stem: str, choices: Choices) -> Arranged:
-    columns, ignored = [], []
-    holds_wanted = any(table.name(column).lower() in choices.assets for column in table.columns)
-    for column, cells in table.columns.items():
-        name = table.name(column)
+    wanted = [column for column in table.columns if table.name(column).lower() in choices.assets]
+    columns = []
+    for column in wanted or table.columns:
+        cells = table.columns[column]
         if isinstance(cells, Text):
-            if holds_wanted and name.lower() not in choices.assets:
-                continue
             usable = table.is_numeric(column) or cells.bare.str.match(r"[-+]?\d").any()
         else:
             usable = cells.dtype.kind == "f"
-        if not table.names[column] and usable and np.array_equal(table.numbers(column), range(len(cells))):
-            continue
-        (columns if usable and key(name) not in fields.VOLUME else ignored).append(column)
-    if table.dates is None and ignored and ignored[0] == min(table.columns):
-        cells = table.columns[ignored[0]]
-        first = cells.at(0) if isinstance(cells, Text) else ""
+        columns += [column] if usable else []
+    if table.dates is None and not wanted and table.columns and (first := min(table.columns)) not in columns:
+        cells = table.columns[first]
         raise DataError(
-            f"the first column holds neither dates nor numbers, but {first!r}. Each row must be a close. "
-            f"If these are dates, name their form with {option('date_format')}."
+            f"the first column holds neither dates nor numbers, but {as_text(cells).at(0)!r}. Each row must "
+            f"be a close. If these are dates, name their form with {option('date_format')}."
         )
+    if ignored := [table.name(column) for column in wanted or table.columns if column not in columns]:
+        table.notes.append(f"Not read as assets: {some(ignored)}.")
+    columns = _without_labels(table, columns, choices)
     if not columns:
         raise DataError("no column that could be an asset holds numbers. Is this the right file?")
-    if ignored:
-        table.notes.append(f"Not read as assets: {some([table.name(column) for column in ignored])}.")
-    names = [table.name(c) if table.names[c] or len(columns) > 1 else stem for c in columns]
-    frame = _frame(table, names, columns, choices)
-    named = any(name.lower() in choices.assets for name in names)
-    if choices.kind in (None, "prices") and not named and resembles_bars(list(frame.to_numpy().T)):
+    names = [table.name(c) if table.names[c] or len(columns) > 1 or wanted else stem for c in columns]
+    if choices.priced and not wanted and resembles_bars([table.figures(column) for column in columns[:13]]):
         raise DataError(
             f"{some(names, 12)} look like one asset's open, high, low and close. Name the close with "
             f"{option('column')} or, if they are different assets, list them with {option('assets')}."
         )
-    return Arranged(frame, columns)
+    _refuse_figures(table, columns, choices)
+    numbers = [table.numbers(column) for column in columns]
+    return Arranged(_frame(_dates(table, numbers), names, numbers, choices.duplicates).sort_index(), columns)
 
 
-def _frame(table: ParsedSheet, names: list[str], columns: list[int], choices: Choices) -> pd.DataFrame:
+def _is_label(table: ParsedSheet, column: int) -> bool:
+    """Whether a column holds row numbers, codes, parts of the date, volumes or dividends, and says so."""
+    name = table.names[column]
+    if not name:
+        return np.array_equal(table.figures(column), np.arange(len(table.lines)))
+    counter = last_word(name) in fields.COUNTER or name in ("ID", "TIME", "YEAR", "MONTH", "HOUR")
+    beside = last_word(name) and (key(name) in fields.BESIDE_PRICES or last_word(name) == "volume")
+    return bool(beside) or ((counter or key(name) in fields.CODE) and table.is_whole(column))
+
+
+def _is_figure(table: ParsedSheet, column: int, choices: Choices) -> bool:
+    name, priced = table.names[column], choices.priced
+    named = last_word(name) and {last_word(name), key(name)} & fields.FIGURE
+    if named and last_word(name) in ("change", "chg", "pct", "high", "low"):  # Or "Low" among sorted returns.
+        named = priced
+    return bool(named) or (priced and resembles_figure(table.figures(column)))
+
+
+def _without_labels(table: ParsedSheet, columns: list[int], choices: Choices) -> list[int]:
+    labels = [c for c in columns if table.name(c).lower() not in choices.assets and _is_label(table, c)]
+    if named := [table.names[column] for column in labels if table.names[column]]:
+        table.notes.append(f"Not read as assets: {some(named)}.")
+    return [column for column in columns if column not in labels]
+
+
+def _refuse_figures(table: ParsedSheet, columns: list[int], choices: Choices, alone: bool = True) -> None:
+    """Ask before dividends, earnings, or an index among shares, are traded."""
+    names = {c: table.name(c) for c in columns if table.name(c).lower() not in choices.assets}
+    odd = {"index", "level", *(fields.RETURN if choices.priced else ())}
+    odd = odd if not alone or any(last_word(name) not in odd for name in names.values()) else set()
+    doubtful = [name for c, name in names.items() if last_word(name) in odd or _is_figure(table, c, choices)]
+    if doubtful:
+        raise not_assets(doubtful, list(names.values()), "prices" if choices.priced else "returns")
+
+
+def not_assets(doubtful: list[str], names: list[str], what: str) -> DataError:
+    rest = [name for name in names if name not in doubtful]
+    return DataError(
+        f"{some(doubtful, 12)} may hold something other than an asset's {what}. "
+        f"Name the one column to read with {option('column', rest[0] if len(rest) == 1 else None)}, or list "
+        f"the assets with {option('assets', ','.join(rest) if 1 < len(rest) <= 30 else None)}."
+    )
+
+
+def _dates(table: ParsedSheet, numbers: list[np.ndarray]) -> pd.DatetimeIndex | None:
+    """Each row's close. Exchanges whose closes have rows of their own still share the date."""
+    if table.dates is None or table.dates.distinct.is_normalized:
+        return table.dates and table.dates.of_rows()
+    return table.dates.of_rows(np.array([column == column for column in numbers]).argmax(axis=0))
+
+
+def _frame(dates: Any, names: list[str], numbers: list[np.ndarray], duplicates: str | None) -> pd.DataFrame:
     index = pd.Index(names)
     if index.has_duplicates:
         raise DataError(f"two columns are named {index[index.duplicated()][0]}. Rename or remove one.")
-    values = np.array([table.numbers(column) for column in columns]).T
-    dates = None if table.dates is None else table.dates.of_rows()
-    return one_row_a_date(pd.DataFrame(values, dates, index, copy=False), choices.duplicates)
+    return one_row_a_date(pd.DataFrame(np.array(numbers).T, dates, index, copy=False), duplicates)
 
 
 def one_row_a_date(frame: pd.DataFrame, duplicates: str | None) -> pd.DataFrame:
@@ -188,19 +272,22 @@ def one_row_a_date(frame: pd.DataFrame, duplicates: str | None) -> pd.DataFrame:
 def _two_values(asset: object, date: object, one: object, other: object) -> DataError:
     return DataError(
         f"{printable(asset)} has two values for {when(date)}: {one} and {other}. Remove one, or choose with "
-        f"{option('duplicates', 'first')} or {option('duplicates', 'last')}."
+        f"{option('duplicates', 'first')} or {option('duplicates', 'last')}. "
+        "If the rows are of different assets, name their column Ticker."
     )
 
 
 def _ticker_column(table: ParsedSheet) -> int | None:
     """In a long table, the column that names each row's asset."""
     keys = {column: key(table.names[column]) for column in table.columns}
-    named = [c for c in keys if keys[c] in fields.TICKER] or [c for c in keys if keys[c] in fields.ASSET]
+    # A ticker may change or pass to another company, and a permanent number does not.
+    ranks = {"permno"}, fields.TICKER, fields.ASSET
+    named = next((found for rank in ranks if (found := [c for c in keys if keys[c] in rank])), [])
     if table.dates is None or table.dates.distinct.nunique() > 0.75 * len(table.lines):
         # Where dates do not repeat, numbers under COIN or TIC are that ticker's prices.
-        text = [column for column in named if not table.is_numeric(column) or keys[column] in CODES]
+        text = [column for column in named if not table.is_numeric(column) or keys[column] in fields.CODE]
         return text[0] if text and (len(keys) == 2 or fields.FIELDS & set(keys.values())) else None
-    if named:
+    if named := named or [c for c in keys if last_word(table.names[c]) in ("id", "code")]:
         return named[0]
     texts = {
         column: len(cells.values)
@@ -210,33 +297,36 @@ def _ticker_column(table: ParsedSheet) -> int | None:
     return max(texts, key=lambda column: texts[column], default=None)
 
 
-def _pivot(table: ParsedSheet, ticker: int, column: int, duplicates: str | None) -> pd.DataFrame:
+def _pivot(table: ParsedSheet, ticker: int) -> Callable[[np.ndarray, str | None], pd.DataFrame]:
+    """What turns a column of a long table into a column for each asset."""
     if table.dates is None:
         raise DataError(f"there is a column {table.name(ticker)}, but none of dates. Add one named Date.")
-    tickers = table.columns[ticker]
-    if not isinstance(tickers, Text):
-        codes, numbers = pd.factorize(tickers, use_na_sentinel=False)
-        tickers = Text.coded(codes, [f"{number:.0f}".replace("nan", "") for number in numbers])
+    tickers = as_text(table.columns[ticker])
     if (nameless := (tickers.values == "").to_numpy(bool)).any():
         line = table.lines[tickers.first_row(nameless)]
         raise DataError(f"line {line} names no asset in the column {table.name(ticker)}. Fill it in.")
-    names, values = [printable(name) for name in tickers.values], table.numbers(column)
+    # Some vendors keep a code's leading zeros from spreadsheets with an apostrophe.
+    names = [re.sub(r"^'(?=\d+$)", "", printable(name)) for name in tickers.values]
     rows, dates = pd.factorize(table.dates.days(tickers.codes), sort=True)
     check_size(len(dates), len(names))
-    places = (rows * len(names)).take(table.dates.codes) + tickers.codes
-    if (missing := np.isnan(values)).any():
-        places, values = places[~missing], values[~missing]
-    grid = np.full(len(dates) * len(names), np.nan)
-    grid[places] = values
-    repeats = np.count_nonzero(grid == grid) < len(values)
-    if repeats and duplicates is None:
-        for clash in np.flatnonzero(grid[places] != values)[:1]:
-            row, asset = divmod(int(places[clash]), len(names))
-            raise _two_values(names[asset], dates[row], values[clash], grid[places[clash]])
-    elif repeats:
-        kept = ~pd.Index(places).duplicated("last" if duplicates == "last" else "first")
-        grid[places[kept]] = values[kept]
-    return _one_spelling(grid.reshape(len(dates), -1), dates, names)
+    every_place = (rows * len(names)).take(table.dates.codes) + tickers.codes
+
+    def pivot(values: np.ndarray, duplicates: str | None) -> pd.DataFrame:
+        places, grid = every_place, np.full(len(dates) * len(names), np.nan)
+        if (missing := np.isnan(values)).any():
+            places, values = places[~missing], values[~missing]
+        grid[places] = values
+        repeats = np.count_nonzero(grid == grid) < len(values)
+        if repeats and duplicates is None:
+            for clash in np.flatnonzero(grid[places] != values)[:1]:
+                row, asset = divmod(int(places[clash]), len(names))
+                raise _two_values(names[asset], dates[row], values[clash], grid[places[clash]])
+        elif repeats:
+            kept = ~pd.Index(places).duplicated("last" if duplicates == "last" else "first")
+            grid[places[kept]] = values[kept]
+        return _one_spelling(grid.reshape(len(dates), -1), dates, list(names))
+
+    return pivot
 
 
 def _one_spelling(grid: np.ndarray, dates: Any, names: list[str]) -> pd.DataFrame:

@@ -4,6 +4,8 @@ import itertools
 
 import numpy as np
 
+from .dates import from_numbers
+
 SAMPLE_ROWS = 2000
 SAMPLE_COLUMNS = 50
 ENOUGH_ROWS = 20
@@ -37,6 +39,35 @@ def resembles_bars(columns: list[np.ndarray]) -> bool:
     return False
 
 
+def resembles_dates(numbers: np.ndarray) -> bool:
+    """Whether these are all dates of the form 20240131, or whole minutes of Unix time."""
+    if not (numbers >= 19e6).all() or not np.isfinite(numbers).all():
+        return False
+    fits = numbers.max() < 21e6 or (numbers.min() > 3e8 and not (numbers % 60).any() and np.ptp(numbers) > 0)
+    return bool(fits and (dates := from_numbers(numbers)) and not dates.distinct.hasnans)
+
+
+def resembles_figure(column: np.ndarray) -> bool:
+    """Whether a column behaves as dividends, dates, a code, a count of the rows or a volume would."""
+    values = column[np.isfinite(column)][:SAMPLE_ROWS]
+    if len(values) < 3:
+        return False
+    if (positive := np.flatnonzero(values > 0)).size and 3 * len(positive) < np.ptp(positive) + 1:
+        return True
+    if (values % 1).any() or not len(positive):
+        return False
+    steps, moves = np.diff(values), abs(np.diff(np.log(values[positive])))
+    counts = len(values) >= 12 and values.min() <= 1 and (abs(steps) == 1).all() and not np.ptp(steps)
+    erratic = len(moves) > 2 and np.median(moves) > 0.15 and np.median(values) > 1e4
+    return bool(counts or erratic or (values[0] > 1e4 and not steps.any()) or resembles_dates(values))
+
+
+def resembles_levels(relatives: np.ndarray, most: float) -> np.ndarray:
+    """The columns that gain more than this in every round, and so are no returns."""
+    sample = relatives[:SAMPLE_ROWS]
+    return (np.fmin.reduce(sample) > most) & ((sample == sample).sum(axis=0) > 2)
+
+
 def resembles_growth(table: np.ndarray) -> str | None:
     """What the values are if they scatter around 1 or 0, where prices would wander."""
     votes = []
@@ -50,9 +81,13 @@ def resembles_growth(table: np.ndarray) -> str | None:
 def _kind_of(values: np.ndarray) -> str | None:
     positive = values[values > 0]
     near_one = values.min() >= 0 and len(positive) and abs(np.log(positive).mean()) < 0.3
+    # An exchange rate keeps to 1.24, where relatives would come back to 1.
+    near_one = near_one and not (len(values) > 2 and 0 < 4 * np.ptp(values) < abs(values.mean() - 1) - 0.03)
     # Noise changes from row to row by twice its variance, and a price by a small part of it.
     wanders = len(values) >= ENOUGH_ROWS and np.mean(np.diff(values) ** 2) < 0.8 * values.var()
     if near_one and (not wanders or np.abs(values - 1).max() < 0.02):
         return "relatives"
     signed = (values < 0).mean() > 0.15 and abs(values.mean()) < values.std()
+    if len(values) < 5 and abs(values).max() > 1:  # Too few to tell from prices with a wrong sign.
+        return None
     return "returns" if not wanders and (signed or np.abs(values).max() < 0.25) else None

@@ -2,35 +2,59 @@
 
 import os
 import re
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from ...common import option, printable, some, when
 from ..errors import DataError
-from . import fields
+from ..frames import split_names
+from . import fields, sheets
+from .brokers import SHARES, positions_in
 from .fields import key
 from .reading import read_table
 
-_SHARES = ("shares", "quantity", "qty", "units", "position", "holding", "holdings", "stuck", "anzahl")
 _WEIGHT = ("weight", "weights", "target", "targetweight", "allocation")
 _MONEY = ("value", "price", "cost", "weight", "allocation", "percent", "%")
 
 
-def read_holdings(path: str | os.PathLike[str], **style: str | None) -> pd.Series:
-    """Shares by asset, from a row for each asset or from one row with a column for each.
+def read_holdings(
+    path: str | os.PathLike[str], *, columns: str | Sequence[str] | None = None, **style: str | None
+) -> pd.Series:
+    """Shares by asset, from a broker's export, a row for each asset, or one row with a column for each.
 
     Money stands under the name `cash`. Several lots of one asset add up.
+    columns: the headings of the tickers and of the shares, and then that of the value of cash if need be.
     """
-    table = read_table(path, **style)
+    path, named = Path(path).expanduser(), split_names(columns) if isinstance(columns, str) else columns
+    if named is not None and len(named) not in (2, 3):
+        raise DataError(_name_the_columns())
+    with sheets.opening(path):
+        rows = [[printable(cell) for cell in row] for row in sheets.rows_of(path, sheets.Style(**style))]
+        held = positions_in(rows, named, sheets.Style(**style))
+        if held == {}:
+            raise DataError("there are no holdings under the header.")
+    if held is None:
+        return _plain_holdings(read_table(path, **style), path)
+    return pd.Series(held, dtype=float, name="shares")
+
+
+def _name_the_columns() -> str:
+    return f"Name the columns of the tickers and the shares, with {option('columns', 'TICKERS,SHARES')}."
+
+
+def _plain_holdings(table: pd.DataFrame, path: Path) -> pd.Series:
+    """From a table without the usual headings."""
     assets = _asset_column(table, or_any_text=len(table) > 1 or table.shape[1] == 2)
     if assets is None:
         if len(table) > 1 or not all(dtype.kind == "f" for dtype in table.dtypes):
             raise DataError(f"{printable(path)}: holdings need a column of tickers and a column of shares.")
         return table.iloc[0].fillna(0.0).groupby(level=0, sort=False).sum().rename("shares")
-    names, shares = _names_and_numbers(table, assets, _SHARES, path)
+    names, shares = _names_and_numbers(table, assets, SHARES, path, _name_the_columns())
     if not (
-        key(assets) in fields.ASSET or key(str(shares.name)) in _SHARES or re.fullmatch(r"column\d+", assets)
+        key(assets) in fields.ASSET or key(str(shares.name)) in SHARES or re.fullmatch(r"column\d+", assets)
     ):
         # A first holding without a number would pass for the header, and be bought again.
         raise DataError(
@@ -86,7 +110,7 @@ def _asset_column(table: pd.DataFrame, or_any_text: bool = False) -> str | None:
 
 
 def _names_and_numbers(
-    table: pd.DataFrame, assets: str, known: tuple[str, ...], path: object
+    table: pd.DataFrame, assets: str, known: tuple[str, ...], path: object, mend: str = ""
 ) -> tuple[Any, Any]:
     """The assets' column, and the one with a known name, or else the only numbers unless they are money."""
     numeric = [str(name) for name, column in table.items() if column.dtype.kind == "f"]
@@ -96,7 +120,7 @@ def _names_and_numbers(
     if len(found) != 1:
         raise DataError(
             f"{printable(path)}: one column of numbers must be named {known[0]}. "
-            f"The columns are {some(list(table.columns), 12)}."
+            f"The columns are {some(list(table.columns), 12)}. {mend}".strip()
         )
     for name in assets, found[0]:
         if list(table.columns).count(name) > 1:

@@ -6,10 +6,12 @@ import io
 import itertools
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -25,6 +27,22 @@ from .header import HEAD_ROWS, Header, find_header, two_levels
 
 PARQUET, WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm")
 LONGEST_LINE = 1 << 24
+MARKS = {None: None, "point": ".", "comma": ",", ".": ".", ",": ","}
+
+
+class Style(NamedTuple):
+    """What settles how a file is written."""
+
+    date_format: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+
+    @property
+    def mark(self) -> str | None:
+        if self.decimal not in MARKS:
+            raise unknown("decimal mark", self.decimal, ["point", "comma"])
+        return MARKS[self.decimal]
 
 
 @dataclass
@@ -37,28 +55,74 @@ class Sheet:
     """Columns shown as percentages, which hold fractions."""
 
 
-def load(path: Path, sheet: str | None, decimal: str | None) -> Sheet:
+@contextlib.contextmanager
+def opening(path: Path) -> Iterator[None]:
+    """Any complaint made inside begins with the file's name."""
+    if not path.exists():
+        raise DataError(f"There is no file {printable(path)}. Check the path.")
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"{printable(path)}: {error}") from None
+
+
+def load(path: Path, style: Style) -> Sheet:
+    with _undamaged(path):
+        if path.suffix.lower() in PARQUET or path.is_dir():
+            return from_frame(_parquet(path))
+        if path.suffix.lower() not in WORKBOOK:
+            return _text(_in_utf8(path, style.encoding), style.mark)
+        rows, percent = _workbook(path, style.sheet)
+        header = find_header([[_as_text(cell) for cell in row] for row in rows[:HEAD_ROWS]])
+        columns = [_from_cells(cells) for cells in itertools.zip_longest(*rows[header.start :])]
+        return Sheet(header._replace(decimal=None), columns, percent=percent)
+
+
+def rows_of(path: Path, style: Style) -> list[list[str]]:
+    """Every row of a small file as text, whatever tables it holds. Parquet holds just one, and gives none."""
+    with _undamaged(path):
+        if path.suffix.lower() in WORKBOOK:
+            return [[_as_text(cell) for cell in row] for row in _workbook(path, style.sheet)[0]]
+        if path.suffix.lower() in PARQUET or path.is_dir():
+            return []
+        with _lines(_in_utf8(path, style.encoding)) as file:
+            lines = file.readlines()
+        return list(csv.reader(lines, delimiter=_delimiter(lines), skipinitialspace=True))
+
+
+@contextlib.contextmanager
+def _undamaged(path: Path) -> Iterator[None]:
     suffix = path.suffix.lower()
     if suffix in (".xls", ".ods", ".numbers", ".json", ".zip"):
         raise DataError(f"{suffix} files cannot be read. Save the table as CSV, xlsx or Parquet.")
     # Damage inside a binary file surfaces as whatever error its library's parser happens to meet.
     damage = Exception if suffix in PARQUET + WORKBOOK else (pa.ArrowException, csv.Error, OSError)
     try:
-        if suffix in PARQUET:
-            return _parquet(path)
-        return _workbook(path, sheet) if suffix in WORKBOOK else _text(path, decimal)
+        yield
     except DataError:
         raise
-    except UnicodeDecodeError:
-        raise DataError("this is not UTF-8 text. Save it as 'CSV UTF-8', xlsx or Parquet.") from None
-    except damage as error:
+    except UnicodeError as error:
         raise DataError(
-            f"the file cannot be read ({printable(error)}). Check it, or save it again."
+            f"this is not {getattr(error, 'encoding', 'utf-8').upper()} text. Name its encoding, such as "
+            f"{option('encoding', 'cp1252')} or {option('encoding', 'utf-16')}, or save it as 'CSV UTF-8'."
         ) from None
+    except damage as error:
+        raise DataError(f"the file cannot be read ({printable(error)}). Check it, or save it anew.") from None
 
 
-def _lines(path: Path) -> io.TextIOWrapper:
-    return io.TextIOWrapper(pa.input_stream(path), encoding="utf-8-sig")
+def _in_utf8(path: Path, encoding: str | None) -> Any:
+    """The file, or its text in a buffer."""
+    if encoding is None:
+        return path
+    try:
+        with pa.input_stream(path) as file:
+            return pa.py_buffer(file.read().decode(encoding).encode())
+    except LookupError:
+        raise DataError(f"there is no encoding {encoding!r}. Try cp1252, utf-16, gbk or shift-jis.") from None
+
+
+def _lines(source: Any) -> io.TextIOWrapper:
+    return io.TextIOWrapper(pa.input_stream(source), encoding="utf-8-sig")
 
 
 def _delimiter(lines: list[str]) -> str:
@@ -70,24 +134,24 @@ def _delimiter(lines: list[str]) -> str:
     return " " if 2 * sum(bool(re.search(r"\d +-?\d*\.\d", line)) for line in lines) > len(lines) else ","
 
 
-def _text(path: Path, decimal: str | None) -> Sheet:
+def _text(path: Any, decimal: str | None) -> Sheet:
     with _lines(path) as file:
         lines = list(itertools.islice(iter(lambda: file.readline(LONGEST_LINE), ""), HEAD_ROWS))
     if any("\0" in line for line in lines):
-        raise DataError("this is not UTF-8 text. Save it as 'CSV UTF-8', xlsx or Parquet.")
+        raise UnicodeError
     delimiter = _delimiter(lines)
     rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
     header = find_header(rows)
     header = header._replace(decimal=decimal or header.decimal)
     width = len(rows[min(header.start, len(rows) - 1)])
-    check_size(path.stat().st_size * len(lines) // sum(map(len, lines)), width)
+    size = path.stat().st_size if isinstance(path, Path) else path.size
+    check_size(size * len(lines) // sum(map(len, lines)), width)
     unclear = ".," if delimiter == ";" else ","
     if len(rows) == len(lines) > header.start and delimiter != " " and (header.decimal or delimiter != ";"):
         for source in lambda: path, lambda: _padded(path, delimiter, width):
             with contextlib.suppress(pa.ArrowInvalid):
-                return Sheet(
-                    header, _regular_columns(source(), header, delimiter, rows[header.start]), unclear
-                )
+                columns = _regular_columns(source(), header, delimiter, rows[header.start])
+                return Sheet(header, columns, unclear)
     # Arrow takes only rows of one length.
     with _lines(path) as file:
         rows = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
@@ -95,16 +159,14 @@ def _text(path: Path, decimal: str | None) -> Sheet:
         return Sheet(header, [Text.of(column) for column in columns], unclear)
 
 
-def _padded(path: Path, delimiter: str, width: int) -> io.BytesIO:
+def _padded(path: Any, delimiter: str, width: int) -> io.BytesIO:
     """The file with its short lines, such as a footnote, filled out with empty cells."""
     with _lines(path) as file:
         lines = (line.rstrip("\n") + delimiter * (width - 1 - line.count(delimiter)) for line in file)
         return io.BytesIO("\n".join(lines).encode())
 
 
-def _regular_columns(
-    source: Path | io.BytesIO, header: Header, delimiter: str, first_row: list[str]
-) -> list[Column]:
+def _regular_columns(source: Any, header: Header, delimiter: str, first_row: list[str]) -> list[Column]:
     """Arrow reads each float exactly. Dates and tickers stay text: it would move zones and drop zeros."""
     names = [*header.names, *[""] * len(first_row)]
     text = {
@@ -138,7 +200,8 @@ def _from_arrow(column: Any) -> Column:
     return Text.coded(column.indices.to_numpy(), column.dictionary.to_pandas())
 
 
-def _workbook(path: Path, name: str | None) -> Sheet:
+def _workbook(path: Path, name: str | None) -> tuple[list[list[Any]], set[int]]:
+    """A sheet's rows of values, and the columns that show fractions as percentages."""
     import openpyxl
 
     with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
@@ -152,15 +215,29 @@ def _workbook(path: Path, name: str | None) -> Sheet:
         if len(tables) > 1:
             titles = some([page.title for page in tables], 12)
             raise DataError(f"several sheets hold numbers ({titles}). Choose one with {option('sheet')}.")
-        rows, percent = [], set()
+        rows, percent, valueless = [], set(), set()
         for row in tables[0].iter_rows():
             rows.append([cell.value for cell in row])
-            if len(rows) <= HEAD_ROWS:
-                percent |= {i for i, cell in enumerate(row) if "%" in (cell.number_format or "")}
+            numeric: Any = [cell for cell in row if cell.data_type == "n" and hasattr(cell, "row")]
+            percent |= {cell.column - 1 for cell in numeric if cell.value and _scales(cell.number_format)}
+            valueless |= {(cell.row, cell.column) for cell in numeric if cell.value is None}
             check_size(len(rows), len(row))
-    header = find_header([[_as_text(cell) for cell in row] for row in rows[:HEAD_ROWS]])
-    columns = [_from_cells(cells) for cells in itertools.zip_longest(*rows[header.start :])]
-    return Sheet(header._replace(decimal=None), columns, percent=percent)
+        if valueless:
+            page: Any = openpyxl.load_workbook(file, read_only=True)[tables[0].title]
+            page.reset_dimensions()
+            for cell in itertools.chain.from_iterable(page.iter_rows()):
+                if cell.data_type == "f" and (cell.row, cell.column) in valueless:
+                    raise DataError(
+                        f"cell {cell.coordinate} holds a formula without a stored value. "
+                        "Open the workbook in a spreadsheet program and save it, which stores the values."
+                    )
+    return rows, percent
+
+
+@cache
+def _scales(number_format: str | None) -> bool:
+    """A percent sign in quotes, or after a backslash, is only printed."""
+    return "%" in re.sub(r'"[^"]*"|[\\_*].', "", number_format or "")
 
 
 def _holds_numbers(page: Any) -> bool:
@@ -181,17 +258,24 @@ def _from_cells(cells: Iterable[Any]) -> Column:
     return Text.of([_as_text(cell) for cell in cells])
 
 
-def _parquet(path: Path) -> Sheet:
+def _parquet(path: Path) -> pd.DataFrame:
+    """One file, or a folder of parts, in which a subfolder such as `ticker=KO` stands for a column."""
     from pyarrow import parquet
 
-    with parquet.ParquetFile(path) as file:
-        check_size(file.metadata.num_rows, file.metadata.num_columns)
-        return from_frame(file.read().to_pandas())
+    parts, rows = [], 0
+    for part in sorted(path.rglob("*")) if path.is_dir() else [path]:
+        inside = part.relative_to(path).parts
+        if part.is_file() and not any(name.startswith(("_", ".")) for name in inside):
+            keys = dict(map(unquote, name.split("=", 1)) for name in inside[:-1] if "=" in name)  # pyright: ignore
+            with parquet.ParquetFile(part) as file:
+                check_size(rows := rows + file.metadata.num_rows, file.metadata.num_columns)
+                parts.append(file.read().to_pandas().assign(**keys))
+    return parts[0] if len(parts) == 1 else pd.concat(parts)
 
 
 def from_frame(frame: pd.DataFrame) -> Sheet:
-    index = frame.index
-    labelled = index.name is not None or index.dtype.kind not in "iu"
+    index: Any = frame.index
+    labelled = index.name is not None or index.dtype.kind not in "iu" or bool(index.min() > 180_000)
     levels = [index.get_level_values(level) for level in range(index.nlevels * labelled)]
     labels = [str(level.name or "") for level in levels]
     names, tickers = [*labels, *(printable(name) for name in frame.columns)], None

@@ -13,7 +13,8 @@ from ..members import spell_columns, spell_dates
 from . import fields, sheets
 from .cells import Text
 from .fields import key
-from .reading import Source, _opened, read_table
+from .reading import Source, read_table
+from .table import ParsedSheet
 
 RATE_UNITS = "percent", "fraction"
 
@@ -24,7 +25,7 @@ def read_members(path: Source, *, date_format: str | None = None) -> pd.DataFram
     if not path.is_file():
         raise DataError(f"There is no file {printable(path)}. Check the path.")
     try:
-        sheet = sheets.load(path, None, None)
+        sheet = sheets.load(path, sheets.Style())
         if named := spell_columns(sheet.header.names):
             spells = pd.DataFrame(
                 {name: _cells(sheet.columns[sheet.header.names.index(name)]) for name in named}
@@ -91,7 +92,9 @@ def read_rates(path: Source, *, rate_unit: str | None = None, date_format: str |
     """
     if rate_unit not in (None, *RATE_UNITS):
         raise unknown("unit of rates", rate_unit, RATE_UNITS)
-    with _opened(Path(path).expanduser(), None, date_format, None) as table:
+    path, style = Path(path).expanduser(), sheets.Style(date_format)
+    with sheets.opening(path):
+        table = ParsedSheet(sheets.load(path, style), style)
         columns = [column for column in table.columns if table.is_numeric(column)]
         if table.dates is None or len(columns) != 1:
             names = some([table.name(column) for column in table.columns], 12)

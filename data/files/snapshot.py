@@ -6,7 +6,7 @@ from pathlib import Path
 from ..errors import DataError
 from ..market import Market
 from ..storage import atomic_write
-from .lookalikes import resembles_bars, resembles_growth
+from .reading import read
 from .sheets import PARQUET
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -25,9 +25,11 @@ def write(market: Market, path: str | os.PathLike[str]) -> None:
     """Save a market's prices as CSV, TSV or Parquet, to the last bit."""
     check_snapshot_path(path)
     prices = market.prices
-    values = prices.to_numpy()
     # The date column's name carries what the numbers alone would not tell a reader.
-    plain = not (market.delay or resembles_growth(values) or resembles_bars(list(values.T)))
+    try:
+        plain = not market.delay and read(prices.rename_axis("Date")).prices.equals(prices)
+    except DataError:
+        plain = False
     prices = prices.rename_axis("Date" if plain else f"Date (prices, delay {market.delay})")
     with atomic_write(path) as draft:
         if separator := SEPARATORS.get(Path(path).suffix.lower()):

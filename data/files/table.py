@@ -1,5 +1,6 @@
 """A sheet becomes a table: its dates found, what is not data dropped, its numbers parsed on demand."""
 
+import re
 from functools import cached_property
 
 import numpy as np
@@ -8,18 +9,22 @@ import pandas as pd
 from ...common import option, printable
 from ..errors import DataError
 from . import fields
-from .cells import Column, Text, blank, proven_mark, refuse_ambiguous
+from .cells import Column, Text, as_text, blank, proven_mark, refuse_ambiguous
 from .dates import ORDERS, Dates, from_numbers, from_text
-from .fields import key
-from .sheets import Sheet
+from .fields import key, last_word
+from .lookalikes import resembles_dates
+from .sheets import Sheet, Style
 
 SAMPLE_ROWS = 200
+CLOCK = r"[012]?\d:[0-5]\d(?::[0-5]\d[.\d]*)?(?: ?[A-Za-z+-].*)?"
+MULTIPLES = {"K": 1e3, "M": 1e6, "B": 1e9}
 
 
 class ParsedSheet:
     """`columns` and `names` are keyed by position in the file. The dates are not among the columns."""
 
-    def __init__(self, sheet: Sheet, date_format: str | None = None, decimal: str | None = None) -> None:
+    def __init__(self, sheet: Sheet, style: Style, labelled: bool = True) -> None:
+        """Unless it is `labelled`, no dates are looked for and every row is kept."""
         if not sheet.columns or not len(sheet.columns[0]):
             raise DataError("there are no rows of numbers under the header.")
         header = sheet.header
@@ -27,12 +32,19 @@ class ParsedSheet:
         self.names = dict(enumerate([*header.names, *[""] * (len(self.columns) - len(header.names))]))
         self.tickers, self.percent = header.tickers, sheet.percent
         self.lines = np.arange(len(sheet.columns[0])) + header.start + 1
-        self._decimal, self._unclear_marks = decimal or header.decimal, sheet.unclear_marks
+        self._decimal, self._unclear_marks = style.mark or header.decimal, sheet.unclear_marks
+        self.label, self.dates, self.notes = "", None, []
+        if labelled:
+            self._find_dates(style.date_format)
+            self._join_times()
+            self._drop_unnamed_columns()
 
+    def _find_dates(self, date_format: str | None) -> None:
         while len(self.columns) > 1 and not self.names[first := min(self.columns)]:
             if self.holds_anything(first):
                 break
             del self.columns[first]
+        self._join_calendar()
         label = _find_label(self.columns, self.names, date_format)
         self.label = "" if label is None else self.names[label]
         keep, self.notes = _data_rows(self.columns, label, self.label, self.lines)
@@ -42,7 +54,36 @@ class ParsedSheet:
             self.lines = self.lines[keep]
             self.columns = {column: cells[keep] for column, cells in self.columns.items()}
         self.dates = None if label is None else _parse_label(self.columns.pop(label), self.lines, date_format)
-        self._drop_unnamed_columns()
+        if self.dates is None and key(self.label) in fields.DATE | fields.TIME:
+            self.notes.append(f"The column {self.label} only numbers the rows, so there are no dates.")
+
+    def _join_calendar(self) -> None:
+        """Where no column holds whole dates, those of the year, the month and the day become one."""
+        named = {key(self.names[column]): column for column in self.columns}
+        parts = [named[part] for part in ("year", "month", "day") if part in named]
+        if {"year", "month"} <= set(named) and not any(map(_holds_dates, self.columns.values())):
+            texts = [as_text(self.columns.pop(column)) for column in parts]
+            rows = zip(*(text.values.to_numpy()[text.codes] for text in texts), strict=True)
+            self.columns[parts[0]], self.names[parts[0]] = (
+                Text.of(["-".join(r).strip("-") for r in rows]),
+                "Date",
+            )
+
+    def _join_times(self) -> None:
+        """Times of day in a column of their own, as 15:30, 1530 or 153000, join the dates."""
+        for column, cells in self.columns.items() if self.dates else ():
+            if key(self.names[column]) in fields.TIME and self.is_whole(column):
+                numbers = self.figures(column)
+                text = as_text(numbers * (100 if np.nanmax(numbers) <= 2400 else 1), "06.0f")
+                cells = Text(text.codes, text.values.str.replace(r"^(..)(..)(..)$", r"\1:\2:\3", regex=True))
+            if (
+                self.dates
+                and isinstance(cells, Text)
+                and all(re.fullmatch(CLOCK, cells.at(r)) for r in (0, -1))
+            ):
+                self.dates = self.dates.at_times(cells)
+                del self.columns[column]
+                return
 
     def _drop_unnamed_columns(self) -> None:
         named = max((column for column, name in self.names.items() if name), default=len(self.names))
@@ -70,6 +111,22 @@ class ParsedSheet:
             return cells.dtype.kind == "f"
         return 2 * cells.numeric[cells.codes].sum() >= (~blank(cells)).sum()
 
+    def is_whole(self, column: int) -> bool:
+        numbers = self.figures(column)
+        return bool(np.isfinite(numbers).any() and not (numbers != numbers.round())[numbers == numbers].any())
+
+    def figures(self, column: int) -> np.ndarray:
+        """The numbers in a column beside the prices, also as 1.2M or 3:2. Any other text is no number."""
+        cells, mark = self.columns[column], self._mark or "."
+        if not isinstance(cells, Text):
+            return cells if cells.dtype.kind == "f" else np.full(len(cells), np.nan)
+        if (cells.numeric | cells.missing).all():
+            return cells.numbers(mark)[cells.codes]
+        parts = cells.values.str.extract(r"^(.*?) ?([KMB]?)(?:(?:[:/]|-for-)(\d+))?$")
+        text, scale = Text.of(parts[0]), parts[1].map(MULTIPLES).astype(float)
+        scale = scale.fillna(1) / parts[2].astype(float).fillna(1)
+        return (text.numbers(mark)[text.codes] * scale.to_numpy())[cells.codes]
+
     def numbers(self, column: int) -> np.ndarray:
         cells = self.columns[column]
         if not isinstance(cells, Text):
@@ -78,6 +135,8 @@ class ParsedSheet:
             refuse_ambiguous(cells, self.lines, self._unclear_marks)
         numbers = cells.numbers(self._mark or ".")
         stray = np.isnan(numbers) & ~cells.missing
+        if key(self.names[column]) in fields.RETURN:  # CRSP says with a letter why a return is missing.
+            stray &= ~cells.values.str.fullmatch("[A-Z]").to_numpy(bool)
         if stray.any():
             row = cells.first_row(stray)
             mend = "Correct it, or leave the cell empty."
@@ -102,13 +161,16 @@ def _find_label(columns: dict[int, Column], names: dict[int, str], date_format: 
     first = min(columns)
     if named or date_format:
         return named[0] if named else first
+    for column, cells in columns.items():
+        if not isinstance(cells, Text) and len(cells) > 1 and resembles_dates(cells[:SAMPLE_ROWS]):
+            return column
     cells, name = columns[first][:SAMPLE_ROWS], key(names[first])
     numbers = cells.numbers(".")[cells.codes] if isinstance(cells, Text) else cells
     numbers = numbers[~blank(cells)]
     numbers = numbers[: np.r_[~np.isfinite(numbers), True].argmax()]
     if len(numbers) < 2 or len(columns) < 2 or (numbers != numbers.round()).any():
         return None
-    labelled = name in fields.ROW_LABEL
+    labelled = name in fields.ROW_LABEL or last_word(names[first]) in fields.DATE | fields.TIME | {"dt"}
     ticker = names[first].isupper() and numbers[0] > 1
     if labelled and not ticker and any(names.values()) and _counts_rows(numbers):
         return first
@@ -129,8 +191,9 @@ def _holds_dates(cells: Column) -> bool:
 
 
 def _counts_rows(numbers: np.ndarray) -> bool:
-    could_be_dates = (numbers[0] >= 1800 and numbers[-1] < 2250) or numbers[0] >= 10_000
-    return not could_be_dates and bool(np.isfinite(numbers).all() and (np.diff(numbers) >= 1).all())
+    steps = np.diff(numbers)
+    dates = (numbers[0] >= 1800 and numbers[-1] < 2250) or not 0 <= numbers[0] < 10_000
+    return not dates and bool(np.isfinite(numbers).all() and ((steps >= 1) & (steps < 43_200)).all())
 
 
 def _parse_label(cells: Column, lines: np.ndarray, date_format: str | None) -> Dates | None:
@@ -148,7 +211,7 @@ def _parse_label(cells: Column, lines: np.ndarray, date_format: str | None) -> D
     dates = None if pattern else from_numbers(cells)
     if dates is None or dates.distinct.hasnans:
         digits = 8 if cells.max() > 1e6 else 6 if pattern else 0
-        return from_text(Text.of([f"{number:0{digits}.0f}" for number in cells]), lines, date_format)
+        return from_text(as_text(cells, ".2f" if (cells % 1).any() else f"0{digits}.0f"), lines, date_format)
     return dates
 
 
@@ -163,7 +226,7 @@ def _data_rows(
         return keep, []
     parts = [column[rows] for column in columns.values()]
     filled = np.sum([~blank(part) for part in parts], axis=0)
-    empty = filled == 0
+    empty, beside = filled == 0, filled > ~blank(cells)[rows]
     keep[rows[empty]] = False
     if label is None:
         for last in np.flatnonzero(keep)[-1:].tolist():
@@ -178,7 +241,7 @@ def _data_rows(
         below = row > last and (text or any(key(cell) in fields.TOTAL for cell in said))
         # A title after a blank row begins another table if a header comes before the next data.
         gap = (rows - np.arange(len(rows)) == row - at) & (rows >= row) & ~empty
-        new_title = said and not numbered[at] and row > 0 and not keep[row - 1] and (filled[gap] > 1).any()
+        new_title = said and not numbered[at] and row > 0 and not keep[row - 1] and beside[gap].any()
         if text and text == heading:
             keep[row] = False
         elif below or new_title:

@@ -250,7 +250,7 @@ def test_returns_keep_their_first_close_and_range(save):
 def test_monthly_percentages_with_codes_for_missing(save):
     text = "Made from a database.\n\n Monthly\n,Food ,Hlth \n196801, -1.00, -99.99\n196802, 2.00, 5.00\n"
     market = read(save(text + "\n\n Annual\n,Food ,Hlth \n1968, 9.00, 9.00\n"), kind="percent")
-    assert market.relatives.tolist() == [[0.99, 0.99], [1.02, 1.05]]
+    assert market.relatives.tolist() == [[0.99, 1.0], [1.02, 1.05]]
     assert [f"{close:%F}" for close in market.closes] == ["1967-12-31", "1968-01-31", "1968-02-29"]
 
 

@@ -140,9 +140,8 @@ def test_tickers_that_look_like_numbers_or_gaps(tmp_path):
     ("text", "words"),
     [
         ("ticker,value\nAAPL,1200\nKO,300\n", "must be named shares"),
-        ("ticker,shares,value\nAAPL,12,60\nKO,1,2\ncash,,300\n", "cash has no number under shares"),
         ("ticker,shares\nAAPL,\nKO,1\ncash,3\n", "AAPL has no number"),
-        ("ticker,shares\nAAPL,about 5\nKO,1\ncash,3\n", "AAPL,about 5 is neither a holding"),
+        ("ticker,shares\nAAPL,about 5\nKO,1\ncash,3\n", "line 2.*'about 5' is not a number"),
         ("ticker,shares\nKO,1\nAAPL,１２\ncash,3\n", "line 3.* is not a number"),
         ("AAPL,\nKO,1\ncash,3\n", "line [12]"),
         ("ticker,shares\nAAPL,12\nKO,1\n,300\n", "no ticker"),
