@@ -44,7 +44,7 @@ class Definition:
 
     @functools.cached_property
     def kernel(self) -> Any:
-        # An index out of range must be an error, as it is in plain Python, and never a read of other memory.
+        # Ours too, since their settings come from users.
         return compile_lazily(self.function, boundscheck=True)
 
     def __reduce__(self) -> tuple[Any, ...]:

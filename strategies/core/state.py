@@ -60,9 +60,9 @@ TOLERANCE = 1e-6
 
 # The header: counters and flags, sizes, the address of each array, and then three entries for each panel:
 # its address, its number of rows, and whether it has been read.
-_ROUND, _COPIED, _DRIFTED, _ON_MARGIN = range(4)
-_ROUNDS, _ASSETS, _PORTFOLIOS, _WARM_UP, _MARGIN, _SIGNAL_COUNT = range(4, 10)
-_RELATIVES, _WEIGHTS, _GROWTH, _HISTORY, _HELD, _HOLDS, _SIGNALS, _STOP, _FIRST_PANEL = range(10, 19)
+_ROUND, _COPIED, _DRIFTED, _ON_MARGIN, _FAULT, _DETAIL = range(6)
+_ROUNDS, _ASSETS, _PORTFOLIOS, _WARM_UP, _MARGIN, _SIGNAL_COUNT = range(6, 12)
+_RELATIVES, _WEIGHTS, _GROWTH, _HISTORY, _HELD, _HOLDS, _SIGNALS, _STOP, _FIRST_PANEL = range(12, 21)
 _SLOTS = {name: _FIRST_PANEL + 3 * k for k, name in enumerate(PANELS)}
 _LISTED, _PRICED, _DUE = _SLOTS["listed"], _SLOTS["priced"], _SLOTS["due"]
 _END = _FIRST_PANEL + 3 * len(PANELS)
@@ -73,7 +73,7 @@ TOO_MANY_ROUNDS, WRONG_SHAPE, NOT_A_PORTFOLIO, NOT_KNOWN, BAD_WINDOW = range(5)
 
 
 class IllegalMove(Exception):
-    """A move against the rules. Its arguments are the kind and a detail: a length, or which portfolio."""
+    """A move against the rules. `GameState.fault` says which, since arguments are slow to compile."""
 
 
 class GameState:
@@ -101,7 +101,7 @@ class GameState:
             self.holds,
             self._signals,
         )
-        entries = [0, 0, warm_up, 0, rounds, assets, portfolios, warm_up, margin, len(self._signals)]
+        entries = [0, 0, warm_up, 0, 0, 0, rounds, assets, portfolios, warm_up, margin, len(self._signals)]
         entries += *(array.ctypes.data for array in self._arrays), ctypes.addressof(task.stop)
         for rows in arena.panels.values():
             entries += rows.ctypes.data, len(rows), 0
@@ -113,6 +113,11 @@ class GameState:
     def round(self) -> int:
         """How many rounds have been played."""
         return self._header.item(_ROUND)
+
+    @property
+    def fault(self) -> tuple[int, int]:
+        """The kind of an illegal move, and a detail: a length, or which portfolio."""
+        return self._header.item(_FAULT), self._header.item(_DETAIL)
 
     @property
     def on_margin(self) -> bool:
@@ -133,7 +138,8 @@ class GameState:
         """What a panel holds at the last close seen."""
         rows, self._header[_SLOTS[name] + 2] = self.arena.panels[name], 1
         if not len(rows):
-            raise IllegalMove(NOT_KNOWN, _SLOTS[name])
+            self._header[_FAULT] = NOT_KNOWN
+            raise IllegalMove
         t = min(self.round, len(rows) - 1)
         return rows[t].copy() if PANELS[name].by_asset else rows.item(t)
 
@@ -168,9 +174,11 @@ def _commit(game: Any, portfolio: int, weights: Vector) -> None:
     header = _header(game)
     t, rounds = header[_ROUND], header[_ROUNDS]
     if t > rounds:
-        raise IllegalMove(TOO_MANY_ROUNDS, 0)
+        header[_FAULT] = TOO_MANY_ROUNDS
+        raise IllegalMove
     if len(weights) != header[_ASSETS]:
-        raise IllegalMove(WRONG_SHAPE, len(weights))
+        header[_FAULT], header[_DETAIL] = WRONG_SHAPE, len(weights)
+        raise IllegalMove
     row = _row(game, _WEIGHTS, portfolio * (rounds + 1) + t)
     negative = False
     for i in range(len(row)):
@@ -182,7 +190,8 @@ def _commit(game: Any, portfolio: int, weights: Vector) -> None:
         holding = carray(pointer(header[_HOLDS]), rounds + 1, np.bool_)[t]
         idle = t < header[_WARM_UP] and whole == 0 and not negative  # It plays what it holds: nothing yet.
         if not (abs(whole) < np.inf and (header[_MARGIN] or holding or idle)):
-            raise IllegalMove(NOT_A_PORTFOLIO, portfolio)
+            header[_FAULT], header[_DETAIL] = NOT_A_PORTFOLIO, portfolio
+            raise IllegalMove
     if invested and abs(whole - 1) > 1e-14:
         for i in range(len(row)):
             row[i] /= whole
@@ -231,16 +240,20 @@ def _reveal(game: Any) -> Vector:
 
 @jit
 def play_one(game: Any, weights: Vector) -> Vector:
-    if _header(game)[_PORTFOLIOS] != 1:
-        raise IllegalMove(WRONG_SHAPE, len(weights))
-    _commit(game, _header(game)[_PORTFOLIOS] - 1, weights)  # A literal 0 would compile it a second time.
+    header = _header(game)
+    if header[_PORTFOLIOS] != 1:
+        header[_FAULT], header[_DETAIL] = WRONG_SHAPE, len(weights)
+        raise IllegalMove
+    _commit(game, header[_PORTFOLIOS] - 1, weights)  # A literal 0 would compile it a second time.
     return _reveal(game)
 
 
 @jit
 def play_all(game: Any, weights: Matrix) -> Vector:
-    if len(weights) != _header(game)[_PORTFOLIOS]:
-        raise IllegalMove(WRONG_SHAPE, len(weights))
+    header = _header(game)
+    if len(weights) != header[_PORTFOLIOS]:
+        header[_FAULT], header[_DETAIL] = WRONG_SHAPE, len(weights)
+        raise IllegalMove
     for portfolio in range(len(weights)):
         _commit(game, portfolio, weights[portfolio])
     return _reveal(game)
@@ -321,7 +334,8 @@ _signal_key = jit(signal_key)
 def signal_rows(game: Any, key: int, window: int) -> Matrix:
     header = _header(game)
     if not 1 <= window <= 1_000_000:
-        raise IllegalMove(BAD_WINDOW, window)
+        header[_FAULT], header[_DETAIL] = BAD_WINDOW, window
+        raise IllegalMove
     for signal in carray(pointer(header[_SIGNALS]), (header[_SIGNAL_COUNT], _READ + 1), np.int64):
         if signal[_KEY] == key:
             signal[_READ] = 1
@@ -333,7 +347,8 @@ def signal_rows(game: Any, key: int, window: int) -> Matrix:
                 for i in range(header[_ASSETS]):
                     rows[k, i] = values[t, min(i, values.shape[1] - 1)] if t >= 0 else np.nan
             return rows
-    raise IllegalMove(NOT_KNOWN, _SIGNALS)
+    header[_FAULT] = NOT_KNOWN
+    raise IllegalMove
 
 
 def _expose(name: str, slot: int, panel: Panel) -> None:
@@ -343,7 +358,8 @@ def _expose(name: str, slot: int, panel: Panel) -> None:
     def row(game: Any) -> Any:
         header = _header(game)
         if header[slot + 1] == 0:
-            raise IllegalMove(NOT_KNOWN, slot)
+            header[_FAULT] = NOT_KNOWN
+            raise IllegalMove
         header[slot + 2] = 1
         rows = carray(pointer(header[slot]), (header[slot + 1], header[_ASSETS] if by_asset else 1), dtype)
         return rows[min(header[_ROUND], len(rows) - 1)]

@@ -12,6 +12,7 @@ import numpy as np
 from numba.core.errors import NumbaError
 
 from ...common import Cancelled, count, current_task
+from ..maths import forget_stale, is_ours
 from .arena import Arena
 from .definition import Definition
 from .errors import NothingProposed, StrategyError, blame, rejection
@@ -132,6 +133,8 @@ def _play(rule: Rule, market: Arena, portfolios: int) -> list[Record]:
     warm_up = arena.rounds - market.rounds
     state = GameState(arena, portfolios, warm_up, rule.definition.margin, current_task())
     function = rule.definition.function
+    if not is_ours(function):
+        forget_stale()
     entry = (
         _compile(rule, arguments, partial(_replay_as_python, rule, market, portfolios))
         if rule.definition.compiled
@@ -149,8 +152,8 @@ def _play(rule: Rule, market: Arena, portfolios: int) -> list[Record]:
             _replay_as_python(rule, market, portfolios)
         t = state.round
         if isinstance(error, IllegalMove):
-            error = _explain(error, state).with_traceback(error.__traceback__)
-        own_refusal = isinstance(error, StrategyError) and str(function.__module__).startswith("logwealth.")
+            error = _explain(state).with_traceback(error.__traceback__)
+        own_refusal = isinstance(error, StrategyError) and is_ours(function)
         cause = error if own_refusal else blame(error, function.__code__.co_filename)
         raise StrategyError(f"{rule.name} failed {arena.when(t)}: {cause}") from error
     if state.round <= arena.rounds:
@@ -192,8 +195,8 @@ def _compile(rule: Rule, arguments: dict[str, Any], replay: Callable[[], None]) 
         ) from error
 
 
-def _explain(move: IllegalMove, state: GameState) -> StrategyError:
-    (kind, detail), arena = move.args, state.arena
+def _explain(state: GameState) -> StrategyError:
+    (kind, detail), arena = state.fault, state.arena
     if kind == NOT_KNOWN:  # A plain game says itself which signal is missing.
         return NothingProposed(
             "it is an overlay, so it needs a strategy before it, as in momentum+cap or chain(momentum, cap)."

@@ -1,6 +1,6 @@
 """Compiled arithmetic that strategies share. Nothing here knows about games or markets."""
 
-from .compiler import compile_lazily, jit, simd, subroutine, thin
+from .compiler import compile_lazily, forget_stale, is_first_use, is_ours, jit, simd, subroutine, thin
 from .log_optimal import Indices, combine, log_optimal
 from .logarithms import add_logs, exp, gradient, ln, log_wealth_of, logs, shortfall, softmax
 from .quadratic import add_outer, descend, face_of, minimise_quadratic
@@ -24,8 +24,9 @@ from .windows import inverse_roots, slide_moments, slide_products, slide_sum, su
 
 __all__ = [
     "Indices", "Mask", "Matrix", "Vector", "add_logs", "add_outer", "assign", "combine", "compile_lazily",
-    "descend", "dot", "drift", "exp", "face_of", "gradient", "inverse_roots", "jit", "largest", "ln",
-    "log_optimal", "log_wealth_of", "logs", "minimise_quadratic", "move", "position", "project",
-    "reallocate", "reallocate_rows", "settle", "shortfall", "simd", "slide_moments", "slide_products",
-    "slide_sum", "softmax", "spread", "spread_rows", "subroutine", "sum_trail", "thin", "total", "uniform",
+    "descend", "dot", "drift", "exp", "face_of", "forget_stale", "gradient", "inverse_roots",
+    "is_first_use", "is_ours", "jit", "largest", "ln", "log_optimal", "log_wealth_of", "logs",
+    "minimise_quadratic", "move", "position", "project", "reallocate", "reallocate_rows", "settle",
+    "shortfall", "simd", "slide_moments", "slide_products", "slide_sum", "softmax", "spread", "spread_rows",
+    "subroutine", "sum_trail", "thin", "total", "uniform",
 ]  # fmt: skip

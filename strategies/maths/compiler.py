@@ -1,7 +1,8 @@
 """Compile with Numba, and keep the machine code on disk for as long as it is current.
 
 Numba's own cache watches only the file that defines a function, so it runs stale code after a callee or a
-constant in another file changes. This one is keyed by everything that the function can reach.
+constant in another file changes. This one is keyed by everything that the function can reach. A user's
+function is also compiled anew when a global that it reads has changed, as plain Python would notice.
 """
 
 import contextlib
@@ -12,20 +13,22 @@ import logging
 import os
 import pickle
 import tempfile
+import weakref
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
 import platformdirs
 from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
-from numba.core.runtime.nrt import rtsys
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
 from numba.core.serialize import dumps
 from numba.extending import register_jitable
 
-from .fingerprint import fingerprint
+from .fingerprint import Fingerprint, common_digest, fingerprint, is_ours
+from .linking import linking_lazily
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -61,10 +64,65 @@ def subroutine(function: Function) -> Function:
 
 def compile_lazily(function: Function, **options: Any) -> Function:
     # Left unset, `fastmath` would be inherited from whichever caller happened to be compiled first.
-    options = {"nogil": True, "error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True, **options}
-    dispatcher: Any = numba.njit(**options)(function)
-    dispatcher._cache = _DiskCache(dispatcher)
-    return cast(Function, dispatcher)
+    defaults = {"nopython": True, "nogil": True, "error_model": "numpy", "fastmath": False}
+    # In a user's code an index out of range must be an error, and never a read of other memory.
+    defaults |= {"boundscheck": not is_ours(function), "no_cfunc_wrapper": True}
+    return cast(Function, _Compiled(function, targetoptions=defaults | options))
+
+
+_users: "weakref.WeakSet[_Compiled]" = weakref.WeakSet()
+"""Users' functions that have been compiled in this process."""
+
+
+def forget_stale() -> None:
+    """Drop the machine code of every user's function whose globals or helpers have changed."""
+    if _users:
+        with global_compiler_lock:
+            for function in list(_users):
+                if function.key != fingerprint(function):
+                    function._make_finalizer()()
+                    function._reset_overloads()
+                    _users.discard(function)
+
+
+class _Compiled(CPUDispatcher):
+    tracks_globals = True
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._cache = _DiskCache(self)
+        self.key: Fingerprint | None = None
+        """What its code was compiled from."""
+
+    @functools.cached_property
+    def _numba_type_(self) -> Any:  # pyright: ignore[reportIncompatibleVariableOverride]
+        """Compiled callers get a twin without an entry for Python, which needs no machine code of its own."""
+        self._twin = self
+        if "no_cpython_wrapper" not in self.targetoptions:
+            self._twin = _Compiled(
+                self.py_func, targetoptions=self.targetoptions | {"no_cpython_wrapper": True}
+            )
+        return CPUDispatcher._numba_type_.fget(self._twin)  # pyright: ignore[reportOptionalCall]
+
+    def compile(self, sig: Any) -> Any:
+        with linking_lazily(self.targetctx):
+            if not is_ours(self.py_func):
+                forget_stale()
+            if not self.overloads and not self.is_compiling:
+                self.key = fingerprint(self)
+            if not is_ours(self.py_func):
+                _users.add(self)
+            return super().compile(sig)
+
+
+def is_first_use() -> bool:
+    """True once, if this installation has compiled nothing on this machine yet and can keep what it does."""
+    stamp = FOLDER / hashlib.sha256(os.fsencode(__file__)).hexdigest()[:8]
+    with contextlib.suppress(OSError):
+        if not (stamp.exists() and stamp.read_bytes() == common_digest()):
+            FOLDER.mkdir(parents=True, exist_ok=True)
+            return bool(stamp.write_bytes(common_digest()))
+    return False
 
 
 @functools.cache
@@ -85,26 +143,25 @@ class _DiskCache(NullCache):
         return FOLDER / hashlib.sha256(place.encode()).hexdigest()[:32]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        if key := fingerprint(self.dispatcher):
+        key, storable = self.dispatcher.key
+        if storable:
             with contextlib.suppress(OSError):
-                stored = self._path(sig).read_bytes()
+                stored = self._path((sig, self.dispatcher.targetoptions)).read_bytes()
                 seal, payload = stored[:32], stored[32:]
                 if seal == hashlib.sha256(key + payload).digest():
-                    # Numba would refresh the whole context here, which only compiling needs.
-                    rtsys.initialize(target_context)
                     return CompileResult._rebuild(target_context, *pickle.loads(payload))
             _say_once("Compiling for this machine; later runs reuse the result.")
         return None
 
     def save_overload(self, sig: Any, cres: Any) -> None:
-        key = fingerprint(self.dispatcher)
-        if not key or cres.lifted or cres.library.has_dynamic_globals:
+        key, storable = self.dispatcher.key
+        if not storable or cres.lifted or cres.library.has_dynamic_globals:
             return
         payload = dumps(cres._reduce())
         try:
             FOLDER.mkdir(parents=True, exist_ok=True)
             with tempfile.NamedTemporaryFile(dir=FOLDER, delete=False) as file:
                 file.write(hashlib.sha256(key + payload).digest() + payload)
-            Path(file.name).replace(self._path(sig))
+            Path(file.name).replace(self._path((sig, self.dispatcher.targetoptions)))
         except OSError:
             _say_once("The compiled code cannot be kept. Set LOGWEALTH_CACHE to a writable folder.")

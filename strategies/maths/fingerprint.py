@@ -1,5 +1,6 @@
 """A digest of everything that a function's machine code depends on."""
 
+import contextlib
 import functools
 import hashlib
 import pickle
@@ -7,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -18,32 +19,57 @@ from numba.core.types import Type
 _VERSIONED = {"numba", "numpy", "llvmlite", *sys.stdlib_module_names}
 _HERE = Path(__file__).parent
 # Compiled code reaches the game's methods through a type, not through a name that could be followed.
-_ALWAYS = [_HERE / name for name in ("compiler.py", "vectors.py", "../core/arena.py", "../core/state.py")]
+_ALWAYS = [
+    _HERE / name
+    for name in ("compiler.py", "linking.py", "vectors.py", "../core/arena.py", "../core/state.py")
+]
 
 
-class _Untraceable(Exception):
-    """The function depends on something whose changes cannot be seen from another process."""
+class Fingerprint(NamedTuple):
+    digest: bytes
+    storable: bool
+    """False where it depends on something that another process cannot see, such as a notebook's cell."""
 
 
-def fingerprint(dispatcher: Any) -> bytes | None:
-    """The digest, or None for code that must not be cached, such as a closure or a notebook cell."""
-    digest = hashlib.sha256(repr((sys.version, numba.__version__, np.__version__)).encode())
-    try:
-        for part in (*map(_source, _ALWAYS), *_trace(dispatcher, (), set())):
-            digest.update(part)
-    except (_Untraceable, OSError):
-        return None
-    return digest.digest()
+_LOCAL = b"only in this process"
+
+
+def is_ours(function: Any) -> bool:
+    return str(function.__module__).startswith("logwealth.")
+
+
+@functools.cache
+def common_digest() -> bytes:
+    """Of what all compiled code depends on."""
+    versions = repr((sys.version, numba.__version__, np.__version__)).encode()
+    return hashlib.sha256(b"".join([versions, *map(_source, _ALWAYS)])).digest()
+
+
+def fingerprint(dispatcher: Any) -> Fingerprint:
+    parts = [common_digest(), *_trace(dispatcher, (), set())]
+    return Fingerprint(hashlib.sha256(b"".join(parts)).digest(), _LOCAL not in parts)
 
 
 @functools.cache
 def _source(path: Path | str) -> bytes:
-    return hashlib.sha256(Path(path).read_bytes()).digest()
+    try:
+        return hashlib.sha256(Path(path).read_bytes()).digest()
+    except OSError:
+        return _LOCAL
+
+
+@functools.cache
+def _our_own(function: FunctionType) -> bytes:
+    """Its globals never change, so it is traced once."""
+    parts = list(_trace_function(function, {function}))
+    return _LOCAL if _LOCAL in parts else hashlib.sha256(b"".join(parts)).digest()
 
 
 def _trace(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[bytes]:
     """Follow a global. `names` are those in the code that uses it: what it may read from a module."""
     if isinstance(value, Dispatcher):
+        if not hasattr(value, "tracks_globals"):  # Numba's own may have frozen its globals long ago.
+            yield _LOCAL
         value = value.py_func
     elif isinstance(value, _Intrinsic):
         value = value._defn
@@ -53,7 +79,9 @@ def _trace(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[bytes
             yield from _trace_names(vars(value), names, seen)
     elif isinstance(value, FunctionType) and not _is_from_library(value):
         yield value.__qualname__.encode()
-        if value not in seen:
+        if is_ours(value) and value not in seen:
+            yield _our_own(value)
+        elif value not in seen:
             seen.add(value)
             yield from _trace_function(value, seen)
     elif isinstance(value, int | float | complex | str | bytes | Type | None):
@@ -69,7 +97,7 @@ def _trace(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[bytes
     elif isinstance(value, np.ufunc) or _is_from_library(value):
         yield value.__name__.encode()
     else:
-        raise _Untraceable
+        yield from (_LOCAL, str(id(value)).encode())
 
 
 def _is_from_library(value: Any) -> bool:
@@ -80,7 +108,7 @@ def _is_from_library(value: Any) -> bool:
 
 def _trace_function(function: FunctionType, seen: set[Any]) -> Iterator[bytes]:
     if function.__closure__:
-        raise _Untraceable
+        yield _LOCAL
     # The file covers decorators and overloads; the bytecode covers a file edited since it was imported.
     yield _source(function.__code__.co_filename)
     yield from _trace(function.__defaults__, (), seen)
@@ -92,6 +120,9 @@ def _trace_function(function: FunctionType, seen: set[Any]) -> Iterator[bytes]:
         yield code.co_code + repr((constants, code.co_names)).encode()
         names += code.co_names
     yield from _trace_names(function.__globals__, tuple(names), seen)
+    for cell in function.__closure__ or ():
+        with contextlib.suppress(ValueError):  # An empty cell.
+            yield from _trace(cell.cell_contents, tuple(names), seen)
 
 
 def _trace_names(space: dict[str, Any], names: tuple[str, ...], seen: set[Any]) -> Iterator[bytes]:

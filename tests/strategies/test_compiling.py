@@ -4,9 +4,14 @@ import os
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pytest
 
+from logwealth.backtest import run
+from logwealth.data import Market
+from logwealth.strategies import StrategyError, jit, strategy
+from logwealth.strategies.maths.compiler import FOLDER
 from logwealth.strategies.maths.logarithms import logs, softmax
 from logwealth.strategies.maths.vectors import largest
 
@@ -73,3 +78,107 @@ def test_a_tilde_in_the_cache_folder_is_home(tmp_path):
     environment = os.environ | {"HOME": str(tmp_path), "LOGWEALTH_CACHE": "~/kept"}
     printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     assert printed.strip() == str(tmp_path / "kept" / "compiled")
+
+
+SHARING = """
+import sys
+import numpy as np
+from logwealth.backtest import run
+from logwealth.data import Market
+from logwealth.strategies import jit, strategy
+
+SHARE = 0.0
+
+@jit
+def split():
+    return np.array([SHARE, 1 - SHARE])
+
+@strategy(compiled=True)
+def one(game):
+    for _ in game.rounds():
+        game.play(split())
+
+@strategy(compiled=True)
+def other(game):
+    for _ in game.rounds():
+        game.play(split())
+
+@strategy
+def plain(game):
+    for _ in game.rounds():
+        game.play(split())
+
+for name, SHARE in zip(sys.argv[1::2], map(float, sys.argv[2::2])):
+    print(run(Market.from_relatives([[2, 1]]), globals()[name])[0].weights.iloc[0, 0])
+"""
+
+
+def test_a_changed_global_is_played_at_once_and_never_stored_stale(tmp_path):
+    (tmp_path / "idea.py").write_text(SHARING)
+    environment = os.environ | {"LOGWEALTH_CACHE": str(FOLDER.parent)}
+
+    def played(*steps):
+        command = [sys.executable, tmp_path / "idea.py", *map(str, steps)]
+        return [float(line) for line in subprocess.check_output(command, env=environment).split()]
+
+    steps = "one", 0.9, "other", 0.2, "one", 0.2, "plain", 0.5, "plain", 0.6
+    assert played(*steps) == list(steps[1::2])
+    assert played("other", 0.2, "one", 0.2) == [0.2, 0.2]
+
+
+def test_a_notebooks_changed_array_or_helper_is_noticed():
+    cell = {
+        "np": np,
+        "jit": jit,
+        "strategy": strategy,
+        "WEIGHTS": np.array([0.9, 0.1]),
+        "__name__": "__main__",
+    }
+    exec("@jit\ndef wanted():\n    return WEIGHTS.copy()", cell)
+    exec(
+        "@strategy(compiled=True)\ndef idea(game):\n    for _ in game.rounds():\n        game.play(wanted())",
+        cell,
+    )
+
+    def played():
+        return run(Market.from_relatives([[2, 1]]), cell["idea"])[0].final_wealth
+
+    assert played() == 1.9
+    cell["WEIGHTS"][:] = 0.25, 0.75
+    assert played() == 1.25
+    exec("@jit\ndef wanted():\n    return WEIGHTS[::-1].copy()", cell)
+    assert played() == 1.75
+
+
+@jit
+def tomorrow(history, ahead):
+    return history[len(history) + ahead, 0]
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_users_helper_cannot_read_past_the_history(compiled):
+    @strategy(compiled=compiled)
+    def peeks(game, ahead: int = 0):
+        for _ in game.rounds():
+            game.play(np.array([0.5, 0.5]) + 0 * tomorrow(game.history, ahead))
+
+    market = Market.from_relatives(np.ones((5, 2)))
+    for ahead in 0, 10**9:
+        with pytest.raises(StrategyError, match="IndexError"):
+            run(market, peeks(ahead=ahead))
+
+
+def test_compiled_code_may_print_and_numbas_own_still_works(capsys):
+    @jit
+    def say(t):
+        print("round", t)
+
+    @strategy(compiled=True)
+    def chatty(game):
+        for t in game.rounds():
+            say(t)
+            game.play(np.ones(1))
+
+    run(Market.from_relatives([[2.0]]), chatty)
+    assert capsys.readouterr().out == "round 0\nround 1\n"
+    assert numba.njit(lambda: largest(np.ones(3)) + np.zeros(2).sum())() == 1
