@@ -143,11 +143,11 @@ def test_a_notebooks_changed_array_or_helper_is_noticed():
     def played():
         return run(Market.from_relatives([[2, 1]]), cell["idea"])[0].final_wealth
 
-    assert played() == 1.9
+    assert played() == pytest.approx(1.9)
     cell["WEIGHTS"][:] = 0.25, 0.75
-    assert played() == 1.25
+    assert played() == pytest.approx(1.25)
     exec("@jit\ndef wanted():\n    return WEIGHTS[::-1].copy()", cell)
-    assert played() == 1.75
+    assert played() == pytest.approx(1.75)
 
 
 @jit
