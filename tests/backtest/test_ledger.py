@@ -6,9 +6,9 @@ import pytest
 from broker import broker, scripted
 from hypothesis import given
 from hypothesis import strategies as st
-from markets import hostile_markets, ragged_prices, random_market
+from markets import hostile_markets, ragged_prices, random_market, random_prices
 
-from logwealth.backtest import BacktestError, Frictions, run
+from logwealth.backtest import BacktestError, Frictions, execute, run
 from logwealth.data import Market
 
 
@@ -28,9 +28,93 @@ def test_the_ledger_equals_counting_shares(prices, cost_bps, rebalance, delay, a
         targets = np.eye(assets)[targets.argmax(axis=1)]
     market = Market.from_prices(prices, trust_prices=True)
     result = run(market, scripted(targets), cost_bps=cost_bps, rebalance=rebalance, delay=delay)[0]
-    wealth, weights = broker(prices, targets, cost_bps / 1e4, rebalance, delay)
-    np.testing.assert_allclose(result.wealth, wealth, rtol=1e-10)
+    statement, weights = broker(prices, targets, cost_bps, rebalance, delay)
+    np.testing.assert_allclose(result.wealth, statement["wealth"], rtol=1e-10)
     np.testing.assert_allclose(result.weights, weights, atol=1e-10)
+
+
+def anything(seed):
+    """A market, weights and frictions in which every complication is as likely as not."""
+    random = np.random.default_rng(seed)
+
+    def maybe(*values):
+        return values[random.integers(len(values))] if random.random() < 0.6 else 0
+
+    rounds, assets = random.integers(25, 70), random.integers(2, 6)
+    table = random_prices(rounds, assets, seed, random.choice([0.01, 0.1]))
+    prices, shape = table.to_numpy(copy=True), table.shape
+    prices[1:-1][random.random(shape)[1:-1] < maybe(0.05, 0.3)] = np.nan
+    for i in range(1, assets):
+        first, last = maybe(random.integers(10)), rounds - maybe(random.integers(12))
+        prices[[first, last], i] = table.iloc[[first, last], i] * [1, random.random() > 0.2]
+        prices[:first, i] = prices[last + 1 :, i] = np.nan
+    table = pd.DataFrame(prices, table.index, table.columns)
+    members = np.repeat(random.random(shape) >= maybe(0.3), 9, axis=0)[: rounds + 1]
+    members[:, 0] = True
+    volume = random.uniform(1e5, 1e7, shape) * (random.random(shape) >= maybe(0.1))
+    costs = random.uniform(0, 200, shape) * maybe(1)
+    deposits = random.choice([0, 0, 0, 0, 1, -1], rounds + 1) * maybe(1e3, 4e4) * random.random(rounds + 1)
+
+    targets = random.dirichlet(np.ones(assets), rounds + 1)
+    margin = bool(maybe(1))
+    if margin:
+        targets = targets * random.choice([0.5, 1, 3]) - maybe(0.3, 1) * (random.random(shape) < 0.4)
+    elif maybe(1):
+        targets = np.eye(assets)[targets.argmax(axis=1)]
+    holds = set(np.flatnonzero(random.random(rounds + 1) < maybe(0.3)).tolist())
+    frictions = {
+        "rebalance": random.choice(["daily", "daily", "weekly", "monthly", "week-end", "month-end"]).item(),
+        "delay": maybe(1, 3),
+        "band": maybe(0.02, 0.3),
+        "capital": 1e5,
+        "impact": maybe(1),
+        "fee": maybe(1, 50),
+        "borrow_bps": maybe(300, 5000),
+        "margin_bps": maybe(100),
+    }
+    rate = maybe(0.05, -0.01)
+
+    def by_date(values):
+        return pd.DataFrame(values, table.index, table.columns)
+
+    market = Market.from_prices(table, trust_prices=True).with_members(by_date(members))
+    market = market.with_signal("volume", by_date(volume)).with_risk_free(rate)
+    tables = {"cost_bps": by_date(costs), "deposits": pd.Series(deposits, table.index)}
+    result = run(market, scripted(targets, margin, holds), **tables, **frictions)[0]
+    more = {"deposits": deposits, "rate": rate, "volume": volume, "members": members, "holds": holds}
+    return result, *broker(table, targets, costs, **frictions, **more)
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_all_frictions_together_equal_counting_shares_and_conserve_money(seed):
+    result, statement, weights = anything(seed)
+    found, cents = result.statement, 1e-9 * max(statement["value"].max(), 1e5)
+    np.testing.assert_allclose(found, statement[found.columns], rtol=1e-8, atol=cents)
+    np.testing.assert_allclose(result.wealth, statement["wealth"], rtol=1e-8)
+    np.testing.assert_allclose(result.weights, weights, rtol=1e-8, atol=1e-9)
+
+    change = found["deposits"] + found["gains"] + found["interest"] - result.costs.sum(axis=1)
+    np.testing.assert_allclose(found["value"] - found["start"], change, atol=cents)
+    positions, opening = np.zeros(weights.shape[1]), (found["start"] + found["deposits"]).to_numpy()
+    for t in range(result.market.rounds if result.account.ended is None else result.account.ended):
+        positions = positions + result.trades.iloc[t].to_numpy() * opening[t]
+        assert positions @ (result.market.relatives[t] - 1) == pytest.approx(
+            found["gains"].iloc[t], abs=cents
+        )
+        positions *= result.market.relatives[t]
+
+
+@given(
+    hostile_markets(zeros=False),
+    st.sampled_from([0, 10, 500]),
+    st.sampled_from(["daily", "weekly"]),
+    st.integers(0, 2),
+)
+def test_the_plain_case_is_the_general_one(market, cost_bps, rebalance, delay):
+    result = run(market, "fixed-share:alpha=0.3", cost_bps=cost_bps, rebalance=rebalance, delay=delay)[0]
+    general = execute(result.record.weights, market, result.frictions, by_asset=True)
+    np.testing.assert_allclose(general.growth, result.account.growth, rtol=1e-11)
+    np.testing.assert_allclose(general.orders, result.trades, atol=1e-11)
 
 
 @given(hostile_markets(), st.sampled_from(["buy-and-hold", "expert-weighted", "fixed-share", "uniform-crp"]))
@@ -45,13 +129,6 @@ def test_buy_and_hold_is_the_same_at_any_delay(delay):
     prompt, late = (run(market, "buy-and-hold", cost_bps=10, delay=d)[0] for d in (0, delay))
     np.testing.assert_allclose(late.log_wealth, prompt.log_wealth, atol=1e-12)
     assert late.turnover == 0
-
-
-@given(ragged_prices(), st.sampled_from(["daily", "weekly"]), st.sampled_from([1, 3, 500]))
-def test_nor_does_delay_move_buy_and_hold_when_assets_come_and_go(prices, rebalance, delay):
-    market = Market.from_prices(prices, trust_prices=True)
-    prompt = run(market, "buy-and-hold", cost_bps=10, rebalance=rebalance)[0]
-    np.testing.assert_allclose(prompt.under(delay=delay).wealth, prompt.wealth, rtol=1e-10)
 
 
 def test_a_full_switch_pays_on_both_sides():
