@@ -159,7 +159,7 @@ def broker(
             elif overspend(budget) <= 1e-15 * budget:
                 spent = budget
             else:
-                spent = brentq(overspend, budget * 1e-9, budget, xtol=1e-300, rtol=1e-15)
+                spent = brentq(overspend, budget * 1e-9, budget, xtol=1e-300, rtol=1e-15, maxiter=500)
             paid = bill(spent)
             row |= zip(KINDS, paid, strict=False)
             if sum(paid) >= value:
