@@ -60,7 +60,7 @@ def test_losing_more_than_everything_is_ruin_with_a_date():
 def test_deposits_move_the_value_and_the_irr_but_not_the_wealth():
     market = yearly(A=[10, 20, 10])
     result = run(market, "buy-and-hold", capital=100, deposits=pd.Series([200], YEARS[[1]]))[0]
-    assert (list(result.value), list(result.wealth)) == pytest.approx(([200, 200], [2, 1]))
+    assert [*result.value, *result.wealth] == pytest.approx([200, 200, 2, 1])
     assert result.irr == pytest.approx(math.sqrt(3) - 2)  # 100 g² + 200 g = 200
 
 
@@ -242,7 +242,7 @@ def test_a_comparator_that_can_be_held_is_the_benchmark(kind, tmp_path):
     market = dataset("sample").between("2018")
     market.prices["KO"].to_csv(tmp_path / "index.csv")
     given = {"ticker": "KO", "series": market.prices["KO"], "file": str(tmp_path / "index.csv")}
-    against = given.get(kind, "crp:weights=KO=1")
+    against = given.get(kind, "crp:weights=KO:1")
     results = run(market, "uniform-crp", against=against, capital=100, deposits="1/monthly")
     ko = market.prices["KO"]
     bought = 100 / ko.iloc[0] + (1 / ko[market.calendar("monthly")].iloc[1:]).sum()
