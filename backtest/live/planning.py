@@ -2,35 +2,41 @@
 
 import os
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from ...common import Progress, option, printable, when
+from ...common import Progress, html_table, option, printable, when
 from ...data import DAY, Bound, Market, instant, read_weight_table
-from ...strategies import Strategy, WeightsTable, resolve, weights_table
+from ...strategies import Strategy, WeightsTable, resolve, trading_closes, weights_table
 from ...strategies.core import Rule
+from ...strategies.maths import Vector
 from ..errors import BacktestError
 from ..frictions import Frictions
+from ..metrics import NOISE
+from ..result import Result
 from ..results import plain
 from ..runner import run
 from ..simulator import as_market
-from .orders import Holdings, Orders, orders_for
+from .orders import Holdings, Orders, Portfolio, figure
 
 _LONG_WEEKEND_DAYS = 4
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Plan:
     strategy: str
     close: Any
     """The last close that the strategy saw: a date, or a number in a market without dates."""
     weights: pd.Series
-    """The target for the round that begins at that close."""
+    """What to hold: the target if a trade is due, and otherwise what the backtest holds. The rest is cash."""
     due: bool
-    """Whether the calendar trades at that close."""
+    """Whether the backtest trades to a target at that close or, under a delay, at the next."""
     orders: Orders | None
+    notes: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for `json.dumps`."""
@@ -39,7 +45,34 @@ class Plan:
         if self.orders:
             facts |= {name: value for name, value in vars(self.orders).items() if name != "table"}
             facts["orders"] = self.orders.table.reset_index().to_dict("records")
-        return plain(facts)
+        return plain(facts | {"notes": self._all_notes})
+
+    @property
+    def _all_notes(self) -> tuple[str, ...]:
+        return *self.notes, *(self.orders.notes if self.orders else ())
+
+    def _display(self) -> tuple[pd.DataFrame, list[str]]:
+        table = self.weights.rename("target").rename_axis("asset").to_frame()
+        lines = [f"{self.strategy} after {when(self.close)}"]
+        if not (orders := self.orders):
+            return table.loc[self.weights != 0], [*lines, *self.notes]
+        lines.append(
+            f"Cash {orders.cash_before:,.2f}, then {orders.cash_after:,.2f}; costs {orders.costs:,.2f}"
+        )
+        return table.join(orders.table, how="right"), [*lines, *self._all_notes]
+
+    def __repr__(self) -> str:
+        table, lines = self._display()
+        return "\n".join([*lines, repr(table)])
+
+    def _repr_html_(self) -> str:
+        table, lines = self._display()
+        exact = {
+            name: table[name].map(partial(figure, price=name == "price"))
+            for name in ("price", "held", "order", "after")
+            if name in table
+        }
+        return html_table(table.assign(**exact), *lines)
 
 
 def plan(
@@ -49,29 +82,82 @@ def plan(
     *,
     frictions: Frictions | None = None,
     end: Bound = None,
+    catch_up: bool = False,
+    fractional: bool = False,
     progress: Progress | None = None,
     **options: Any,
 ) -> Plan:
-    """The target after the last close, and the orders that reach it.
+    """What to hold after the last close, and the orders that reach it. Frictions are as for `run`.
 
     holdings: shares by asset, and money under `cash`.
     end: plan as of this date instead of today. Prices that stop well before it are refused as stale.
+    catch_up: give the orders even if no trade is due.
+    fractional: trade fractions of any share.
     """
-    rule = refuse_hindsight(resolve(strategy))
-    if isinstance(rule, WeightsTable):
-        rule = replace(rule, backdated=True)
-    market = as_market(market)
+    rule, market = refuse_hindsight(resolve(strategy)), as_market(market)
+    if holdings is None and (catch_up or fractional):
+        given = option("catch_up" if catch_up else "fractional", True)
+        raise BacktestError(f"{given} is about orders, which need {option('holdings')}.")
     if end is not None and (not market.dated or market.closes[-1] > instant(end, "end")):
         market = market.between(None, end)
     if market.dated:
         _refuse_stale(market.closes, end, for_orders=holdings is not None)
-    result = run(market, rule, frictions=frictions, progress=progress, **options)[0]
-    rebalance = result.frictions.rebalance
-    weights, due = result.next_weights, rebalance == "daily" or bool(market.calendar(rebalance)[-1])
+    portfolio = None if holdings is None else Portfolio.of(holdings, market)
+    if isinstance(rule, WeightsTable) and not (market.cash or rule.margin):
+        rule = replace(rule, backdated=True)
+    results = run(market, rule, frictions=frictions, progress=progress, **options)
+    result, ledger = results[0], results.simulator.ledger
+    _refuse_stale_signals(result)
+    weights, due, target, timing = _next_trade(result)
     orders = None
-    if holdings is not None:
-        orders = orders_for(weights.to_numpy(), holdings, market, result.frictions, due)
-    return Plan(result.name, market.closes[-1], weights, due, orders)
+    if portfolio:
+        trade = catch_up or portfolio.former_members.any() or not portfolio.worth(portfolio.shares).any()
+        trade |= bool(ledger.terms.deposits[-1]) or _beyond(portfolio.weights, target, result.frictions.band)
+        orders = portfolio.orders(weights, ledger, trade=bool(trade), fractional=fractional)
+    series = pd.Series(weights, list(market.assets), name=result.name)
+    return Plan(result.name, market.closes[-1], series, due, orders, (*timing, *results.notes))
+
+
+def _next_trade(result: Result) -> tuple[Vector, bool, Vector | None, list[str]]:
+    """The weights, whether a trade is due, the decision that falls due if there is one, and why.
+
+    A delay stands for the wait from seeing a close to trading, so the trade to make is the next close's.
+    """
+    record, ledger, closes = result.record, result.simulator.ledger, result.market.closes
+    account, delay, last = ledger.account(record, by_asset=True), result.frictions.delay, result.market.rounds
+    held, decided, target = account.committed[-1], last + 1 - max(delay, 1), None
+    if decided > 0 and ledger.calendar[decided] and not (record.holds is not None and record.holds[decided]):
+        target = ledger.target(record.weights, decided, last)
+        if record.weights[decided].any() and not target.any():  # It was ruined while it waited.
+            target = None
+    traded = np.flatnonzero(account.due)
+    if isinstance(table := result.strategy, WeightsTable) and table.backdated:
+        begins = trading_closes(table.table.index[:1], closes)[0]
+        if account.decided[traded].max(initial=0) < begins:  # No real row has been bought yet.
+            return record.weights[-1], True, record.weights[-1], []
+    due = _beyond(held, target, result.frictions.band) if delay else account.due[-1]
+    if target is not None and (due or account.ended is not None):
+        late = (
+            f"Under a delay of {delay}, this is the decision of {when(closes[decided])}, for the next close."
+        )
+        return target, True, target, [late] * bool(delay)
+    if account.ended is not None:
+        raise BacktestError(
+            f"The backtest of {result.name} has no money left after {when(result.out_of_money)}, so it holds "
+            f"nothing to follow. Use a later {option('start', python='start')}."
+        )
+    why = "every weight is within the band" if target is not None else "the strategy holds"
+    if decided < 1 or not ledger.calendar[decided]:
+        why = f"no decision of the {result.frictions.rebalance} calendar falls due"
+    since = f" since its trade of {when(closes[traded[-1]])}" if len(traded) else ""
+    return held, False, target, [f"No trade is due, as {why}. This is what the backtest holds{since}."]
+
+
+def _beyond(weights: Vector, target: Vector | None, band: float) -> bool:
+    """Whether a decision is traded from these weights. A first purchase always is."""
+    return target is not None and bool(
+        not band or not weights.any() or abs(weights - target).max() > band + NOISE
+    )
 
 
 def read_weights(path: str | os.PathLike[str], *, margin: bool = False, **style: str | None) -> Strategy:
@@ -88,6 +174,17 @@ def refuse_hindsight(rule: Rule) -> Rule:
     if rule.hindsight:
         raise BacktestError(f"{rule.name} uses hindsight, so it has no weights for tomorrow. Choose another.")
     return rule
+
+
+def _refuse_stale_signals(result: Result) -> None:
+    market = result.market
+    read = sorted(name.removeprefix("signal:") for name in result.record.reads if name.startswith("signal:"))
+    for name in filter(market.signal_is_stale, read):
+        raise BacktestError(
+            f"The signal {name} is stale: its newest value is of {when(market.signal_dates(name))}, and a "
+            f"later one should be known by {when(market.closes[-1])}. "
+            f"Give newer values, or an earlier {option('end')}."
+        )
 
 
 def _refuse_stale(closes: Any, end: Bound, for_orders: bool) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from ..console import progress
-from ..lineup import AsJson, CostBps, FrictionOptions, LineupOptions, Rebalance
+from ..lineup import AsJson, FrictionOptions, LineupOptions
 from ..market import MarketOptions
 from ..options import OptionError
 from ..tables import paragraph, table
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 def command(
     data: MarketOptions,
     lineup: LineupOptions,
+    frictions: FrictionOptions,
     holdings: Annotated[
         Path | None,
         Option(metavar="FILE", help="Your shares by ticker, and a row named cash. Adds the orders."),
@@ -24,15 +25,17 @@ def command(
     holdings_columns: Annotated[
         str | None, Option(metavar="A,B", help="The columns of the tickers and the shares in that file.")
     ] = None,
-    cost_bps: CostBps = 0.0,
-    rebalance: Rebalance = "daily",
+    catch_up: Annotated[
+        bool, Option("--catch-up", help="Give the orders even if no trade is due, as after a missed day.")
+    ] = False,
+    fractional: Annotated[bool, Option("--fractional", help="Trade fractions of any share.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Tomorrow's weights after the last close, and the orders that reach them."""
     from ...backtest import DEFAULT_STRATEGIES, plan, read_holdings
     from ...backtest.live import refuse_hindsight
 
-    FrictionOptions(cost_bps, rebalance).build()
+    terms = frictions.build(lineup)
     lineup.refuse_among(data.tickers)
     online = tuple(rule for rule in DEFAULT_STRATEGIES if not rule.hindsight)
     rules = [
@@ -44,8 +47,8 @@ def command(
     held = lineup.read(read_holdings, holdings, columns=holdings_columns) if holdings else None
     market = data.load()
     with progress() as show:
-        settings = {"cost_bps": cost_bps, "rebalance": rebalance, "end": data.end, "progress": show}
-        plans = [plan(market, rule, held, **settings) for rule in rules]
+        settings = {"end": data.end, "catch_up": catch_up, "fractional": fractional, "progress": show}
+        plans = [plan(market, rule, held, frictions=terms, **settings) for rule in rules]
     answers = [each.to_dict() for each in plans]
     close = answers[0]["close"]
     if as_json:
@@ -54,29 +57,31 @@ def command(
     paragraph(
         f"{market.source}: targets after " + (f"the close of {close}" if market.dated else f"close {close}")
     )
-    if not plans[0].due:
-        paragraph(
-            f"A {rebalance} calendar does not trade at this close, but at the first of the next period."
-        )
     for each in plans:
         print(f"\n{each.strategy}\n")
         if each.orders:
             _show_orders(each, each.orders, market.currency)
         else:
-            wanted = each.weights.loc[each.weights > 0].sort_values(ascending=False, kind="stable")
-            table(("asset", "target"), [(str(name), f"{weight:.2%}") for name, weight in wanted.items()])
+            wanted = each.weights.loc[each.weights != 0].sort_values(ascending=False, kind="stable")
+            rows = [*wanted.items(), *[("(cash)", 1 - wanted.sum())] * bool(abs(1 - wanted.sum()) > 5e-5)]
+            table(("asset", "target"), [(str(name), f"{weight:.2%}") for name, weight in rows])
+            print(end="\n" * bool(each.notes))
+        for line in *each.notes, *(each.orders.notes if each.orders else ()):
+            paragraph(line)
 
 
 def _show_orders(plan: "Plan", orders: "Orders", currency: str | None) -> None:
+    from ...backtest.live import figure
+
     rows = [
         [
             str(asset),
             f"{plan.weights[asset]:.2%}",
-            f"{row['price']:,.{2 if row['price'] >= 1 else 4}f}",
-            f"{row['held']:,.12g}",
-            f"{'buy' if row['order'] > 0 else 'sell'} {abs(row['order']):,.0f}" if row["order"] else "-",
+            figure(row["price"], price=True),
+            figure(row["held"]),
+            _in_words(row["held"], row["order"]),
             f"{row['value']:,.2f}" if row["order"] else "-",
-            f"{row['weight']:.2%}",
+            f"{row['weight']:z.2%}",
         ]
         for asset, row in orders.table.sort_values("value", kind="stable").to_dict("index").items()
     ]
@@ -84,7 +89,18 @@ def _show_orders(plan: "Plan", orders: "Orders", currency: str | None) -> None:
     print()
     paragraph(
         f"Cash{f' in {currency}' if currency else ''}: {orders.cash_before:,.2f} before, and "
-        f"{orders.cash_after:,.2f} after costs of {orders.costs:,.2f}, at these prices. Sell first."
+        f"{orders.cash_after:,.2f} after costs of {orders.costs:,.2f}, at these prices."
+        + " Sell first."
+        * bool((orders.table["order"] < 0).any())
     )
-    for line in orders.notes:
-        paragraph(line)
+
+
+def _in_words(held: float, order: float) -> str:
+    """To a broker, closing a position and opening the opposite one are two orders."""
+    from ...backtest.live import figure
+
+    closed = min(abs(held), abs(order)) if held * order < 0 else 0
+    parts = zip(
+        ("cover", "buy") if order > 0 else ("sell", "short"), (closed, abs(order) - closed), strict=True
+    )
+    return ", ".join(f"{verb} {figure(shares)}" for verb, shares in parts if shares) or "-"

@@ -3,22 +3,151 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from markets import random_market, random_prices
+from markets import playable, random_market, random_prices
 
 from logwealth.backtest import BacktestError, plan, run
 from logwealth.data import Market
-from logwealth.strategies import built_ins
+from logwealth.strategies import built_ins, crp, mixture, strategy
 
 
-@pytest.mark.parametrize("rule", [rule for rule in built_ins() if not rule.hindsight], ids=str)
+@pytest.mark.parametrize("rule", [rule for rule in playable() if not rule.hindsight], ids=str)
 def test_the_answer_at_a_close_is_the_next_target_of_a_longer_backtest(rule):
     prices = random_prices(300, 4, seed=2)
     prices.iloc[:20, 1] = prices.iloc[100:104, 2] = prices.iloc[200:, 3] = np.nan
-    targets = run(prices, rule, cost_bps=10)[0].targets
+
+    def market(prices):
+        return Market.from_prices(prices).with_cash().with_risk_free(0)
+
+    targets = run(market(prices), rule, cost_bps=10)[0].targets
     for t in 21, 102, 290:
-        answer = plan(prices.iloc[: t + 1], rule, cost_bps=10, end=prices.index[t])
+        answer = plan(market(prices.iloc[: t + 1]), rule, cost_bps=10, end=prices.index[t])
         assert answer.close == prices.index[t]
         np.testing.assert_array_equal(answer.weights, targets.loc[prices.index[t + 1]])
+
+
+@strategy
+def holding_on_odd_days(game):
+    for t in game.rounds():
+        if t % 2:
+            game.hold()
+        else:
+            game.play(np.arange(game.assets) == t % 3)
+
+
+def with_members(prices):
+    spells = [("S0", None, None), ("S1", None, "2020-02-12"), ("S2", "2020-01-21", None), ("S3", None, None)]
+    volume = pd.DataFrame(1e8, prices.index, prices.columns)
+    market = Market.from_prices(prices).with_risk_free(0.03).with_signal("volume", volume)
+    return market.with_members(pd.DataFrame(spells, columns=["ticker", "start", "end"]))
+
+
+@pytest.mark.parametrize(
+    ("rule", "frictions"),
+    [
+        ("olmar", {"rebalance": "monthly"}),
+        ("momentum:window=5,top=2", {"rebalance": "month-end", "cost_bps": 30}),
+        ("momentum:window=5,top=2", {"rebalance": "weekly", "delay": 1}),
+        ("olmar", {"rebalance": "week-end", "delay": 3}),
+        ("olmar", {"delay": 1}),
+        ("uniform-crp", {"band": 0.02, "cost_bps": {"S0": 5, "S1": 10, "S2": 20, "S3": 40}}),
+        ("uniform-crp", {"rebalance": "quarterly", "capital": 1e6, "deposits": "50000/weekly", "fee": 5}),
+        ("eg:eta=5+long-short", {"rebalance": "weekly", "capital": 1e6, "impact": 1, "borrow_bps": 300}),
+        (mixture(["olmar", "uniform-crp"]), {"rebalance": "weekly", "cost_bps": 20}),
+        (holding_on_odd_days, {"cost_bps": 10}),
+    ],
+    ids=str,
+)
+def test_someone_who_follows_next_every_day_holds_what_the_longer_backtest_does(rule, frictions):
+    prices = random_prices(50, 4, seed=3)
+    longer = run(with_members(prices), rule, **frictions)[0]
+    late, account = min(longer.frictions.delay, 1), longer.simulator.execute(longer.record, by_asset=True)
+    for t in range(4, 49):
+        day, before = prices.index[t], longer.weights.iloc[t - 1 + late]
+        # What the backtest holds before the trade in question, in shares.
+        money, then = longer.value.iloc[t - 2 + late] * account.kept[t - 1 + late], t - 1 + late
+        money += account.deposits[then] * account.kept[then]
+        scale = 1 if longer.frictions.capital else 1e6
+        holdings = dict(scale * money * before / prices.iloc[then])
+        cash = scale * longer.value.iloc[t - 1] * (account.kept[t] if late else 1)
+        holdings["cash"] = cash - pd.Series(holdings) @ prices.iloc[t] + account.deposits[t]
+        settings = frictions | {"end": day, "fractional": True}
+        answer = plan(with_members(prices.iloc[: t + 1]), rule, holdings, **settings)
+        assert answer.due == account.due[t + late]
+        if late and not longer.market.listed[t + 1, 1] and longer.market.listed[t, 1]:
+            continue  # Nobody knows yet that S1 leaves tomorrow.
+        after = answer.orders.table["weight"].reindex(prices.columns, fill_value=0)
+        for weights in answer.weights, after:
+            drifted = weights * longer.market.relatives[t] ** late
+            expected = longer.weights.iloc[t + late]
+            np.testing.assert_allclose(drifted / (drifted.sum() if late else 1), expected, atol=1e-5)
+        if not late:
+            paid = scale * account.opening[t] * (1 - account.kept[t])
+            assert answer.orders.costs == pytest.approx(paid, rel=1e-3, abs=0.01)
+
+
+def test_mid_month_cash_buys_what_the_backtest_holds_and_a_missed_day_is_made_up():
+    prices = pd.DataFrame({"A": [10, 10, 30], "B": [10, 10, 10]}, pd.bdate_range("2024-01-31", periods=3))
+
+    def answer(holdings, **more):
+        return plan(prices, "uniform-crp", holdings, rebalance="monthly", end="2024-02-02", **more)
+
+    fresh = answer({"cash": 1200})
+    assert (fresh.due, fresh.weights.tolist()) == (False, [0.75, 0.25])
+    assert fresh.orders.table["order"].tolist() == [30, 30]
+    assert "since its trade of 2024-02-01" in fresh.notes[0]
+    missed = answer({"B": 120, "cash": 0}).orders
+    assert (missed.table["order"].tolist(), missed.distance) == ([0, 0], 0.75)
+    assert "75.0% away from the target. catch_up=True gives" in missed.notes[0]
+    assert answer({"B": 120, "cash": 0}, catch_up=True).orders.table["order"].tolist() == [30, -90]
+    assert "catch_up" not in answer({"A": 30, "B": 30, "cash": 0}).orders.notes[0]
+    with pytest.raises(BacktestError, match="need holdings="):
+        answer(None, catch_up=True)
+
+
+@pytest.mark.parametrize(("shares", "orders"), [(62, [0, 0]), (70, [-10, 10])])
+def test_a_band_is_judged_by_your_own_weights(shares, orders):
+    flat = Market.from_prices(pd.DataFrame({"A": [1.0] * 3, "B": [1.0] * 3}))
+    answer = plan(flat, crp(weights={"A": 0.6, "B": 0.4}), {"A": shares, "B": 100 - shares}, band=0.05)
+    assert answer.orders.table["order"].tolist() == orders
+
+
+def test_a_first_row_of_weights_in_mid_month_is_the_first_purchase():
+    prices = random_prices(30, 2, volatility=0.1)
+    row = pd.DataFrame({"S0": [0.2], "S1": [0.8]}, prices.index[-1:])
+    answer = plan(prices, row, rebalance="monthly", end=prices.index[-1])
+    assert (answer.due, answer.weights.tolist()) == (True, [0.2, 0.8])
+
+
+def test_a_backtest_without_money_is_not_followed():
+    prices, end = random_prices(30, 2), "2020-02-12"
+    with pytest.raises(BacktestError, match="no money left after 2020-02-03"):
+        plan(prices, "crp", rebalance="monthly", capital=100, deposits="-500/monthly", end=end)
+
+
+@strategy
+def by_score(game):
+    for _ in game.rounds():
+        score = game.signal("score")
+        game.play(score / score.sum())
+
+
+@pytest.mark.parametrize("rule", [by_score, mixture([by_score, "olmar"])], ids=str)
+def test_a_stale_signal_is_refused_if_it_is_read(rule):
+    prices = random_prices(60, 2)
+    market = Market.from_prices(prices).with_signal("score", prices.iloc[:30])
+    with pytest.raises(BacktestError, match="signal score is stale: its newest value is of 2020-02-11"):
+        plan(market, rule, end=prices.index[-1])
+    assert plan(market, rule, end="2020-02-11").due
+    assert plan(market, "olmar", end=prices.index[-1]).due
+
+
+def test_a_plan_shows_as_a_table():
+    market = Market.from_prices(pd.DataFrame({"<A>": [1234.56] * 2, "B": [1e-5] * 2}))
+    assert "&lt;A&gt;" in plan(market, "crp")._repr_html_()
+    answer = plan(market, "crp", {"cash": 1e6, "GONE": 1})
+    for words in "<table", "1,234.56", "0.00001", "50,000,000,000", "GONE":
+        assert words in answer._repr_html_()
+    assert "GONE" in repr(answer)
 
 
 @pytest.mark.parametrize("rule", [rule for rule in built_ins() if rule.hindsight], ids=str)
@@ -41,7 +170,7 @@ def test_stale_prices_need_an_end_that_means_them():
     assert plan(ending(4), "olmar", end="2200-01-01").close == ending(4).index[-1]
     old = ending(10)
     for end in None, "2200-01-01":
-        with pytest.raises(BacktestError, match=f"stale.*--end {old.index[-1]:%Y-%m-%d}"):
+        with pytest.raises(BacktestError, match=f"stale.*end=.{old.index[-1]:%Y-%m-%d}"):
             plan(old, "olmar", end=end)
     assert plan(old, "olmar", end=old.index[-1]).close == old.index[-1]
     assert plan(old, "olmar", end=old.index[9]).weights.equals(run(old.iloc[:10], "olmar")[0].next_weights)
@@ -112,3 +241,20 @@ def test_one_row_of_weights_for_the_last_close_gives_orders(cli, files, tmp_path
         "strategies"
     ]
     assert [order["after"] for order in answer["orders"]] == [30, 48]
+
+
+def test_orders_that_open_and_close_shorts(cli, files, tmp_path):
+    (tmp_path / "w.csv").write_text("date,AA,BB\n2024-02-01,-0.5,1.5\n")
+    (tmp_path / "s.csv").write_text("ticker,shares\nBB,-10\ncash,1500\n")
+    shorting = *files, "--weights", "w.csv", "--margin"
+    shown = cli(*shorting, "--holdings", "h.csv").out
+    assert "sell 100, short 75" in shown
+    assert "buy 90" in shown
+    assert "-50.00%" in cli(*shorting).out
+    assert "cover 10, buy 10" in cli(*files, "-s", "crp", "--holdings", "s.csv").out
+
+
+def test_the_command_takes_every_friction_and_its_advice_works(cli, files):
+    yearly = *files, "-s", "crp", "--holdings", "h.csv", "--rebalance", "yearly"
+    assert "--catch-up" in cli(*yearly).out
+    assert "after costs of 6.00" in cli(*yearly, "--catch-up", "--fee", 3, "--capital", 3000).out

@@ -1,3 +1,4 @@
+import re
 from fractions import Fraction
 
 import numpy as np
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from markets import random_prices
 
 from logwealth.backtest import BacktestError, plan, read_holdings, run
-from logwealth.backtest.live.orders import whole_shares
+from logwealth.backtest.live.orders import shares_to_trade
 from logwealth.data import DataError, Market
 from logwealth.strategies import crp
 
@@ -30,7 +31,7 @@ positions = st.tuples(
 def test_never_overspends_oversells_or_leaves_an_affordable_share_wanted(assets, cash, cost):
     prices, held, stakes = np.array(assets, float).T
     weights = stakes / stakes.sum() if stakes.any() else np.ones(len(stakes)) / len(stakes)
-    bought = whole_shares(weights, held, prices, cash, lambda orders: cost * abs(orders))
+    bought = shares_to_trade(weights, held, prices, cash, lambda orders: cost * abs(orders))
     values = [Fraction(order) * Fraction(price) for order, price in zip(bought, prices, strict=True)]
     left = Fraction(cash) - sum(values) - Fraction(cost) * sum(map(abs, values))
     wealth = cash + held @ prices
@@ -45,7 +46,6 @@ def test_never_overspends_oversells_or_leaves_an_affordable_share_wanted(assets,
 
 def test_with_many_shares_orders_are_the_ledgers_trade():
     prices = random_prices(40, 4)
-    prices.iloc[-2:, 2] = np.nan
     tomorrow = pd.concat([prices, prices.ffill().iloc[[-1]].shift(1, "D")])
     ledger = run(tomorrow, "expert-weighted:eta=20", cost_bps=50)[0]
     drifted = ledger.weights.iloc[-2] * ledger.market.relatives[-2]
@@ -53,8 +53,6 @@ def test_with_many_shares_orders_are_the_ledgers_trade():
     found = plan(prices, ledger.strategy, holdings, cost_bps=50, end=prices.index[-1]).orders
     np.testing.assert_allclose(found.table["weight"], ledger.weights.iloc[-1], atol=1e-7)
     assert found.costs / 1e10 == pytest.approx(0.005 * ledger.traded.iloc[-1], rel=1e-4)
-    assert found.table.loc["S2", "order"] == 0
-    assert "S2" in found.notes[-1]
 
 
 def test_a_portfolio_at_its_target_is_left_alone():
@@ -73,6 +71,77 @@ def test_the_cash_asset_is_money_and_costs_nothing():
     assert orders({"A": [10, 10]}, {"cash": 1}, {"A": 5}, cash_asset=True, cost_bps=100).cash_after == 49.5
 
 
+def test_a_position_outside_the_market_is_left_alone():
+    found = orders({"AAPL": [10, 10], "BRK-B": [5, 5]}, "uniform", {"APPL": 7, "BRK/B": 20, "cash": 100})
+    assert found.table["order"].to_dict() == {"AAPL": 10, "BRK-B": 0}
+    assert "BRK/B in the holdings is taken for BRK-B" in found.notes[0]
+    assert "lacks them: APPL. Did you mean AAPL?" in found.notes[1]
+
+
+def test_money_for_an_asset_without_a_price_waits():
+    found = orders({"ALDR": [50, 52, None], "BRCH": [20, 22, 23]}, "uniform", {"cash": 2000})
+    assert (found.table["order"].tolist(), found.cash_after) == ([0, 43], 1011)
+    assert "ALDR. 1,000.00 waits in cash" in found.notes[0]
+
+
+def test_a_halted_position_above_its_target_leaves_less_for_the_others():
+    prices = {"A": [10, 10, None], "B": [10, 10, 10], "C": [10, 10, 10]}
+    assert orders(prices, "uniform", {"A": 80, "B": 20}).table["order"].tolist() == [0, -10, 10]
+
+
+def test_crypto_trades_in_fractions():
+    found = orders({"BTC-USD": [6e4, 6e4], "KO": [60, 60]}, "uniform", {"cash": 1000})
+    assert found.table["order"].tolist() == pytest.approx([500 / 6e4, 8], abs=1e-7)
+    every_day = random_prices(9, 2).set_axis(pd.date_range("2024-01-01", periods=10))
+    every_day.iloc[5:7, 1] = every_day.iloc[4, 1]
+    found = plan(every_day, "crp", {"cash": 1000}, end="2024-01-10").orders
+    assert (found.table["order"] % 1 != 0).tolist() == [True, False]
+
+
+def test_a_fraction_of_a_dear_share_is_traded_in_fractions():
+    found = orders({"BIGC": [62000] * 2, "MIDC": [3100] * 2}, "uniform", {"BIGC": 0.8, "cash": 2000})
+    assert found.table["order"].tolist() == pytest.approx([-0.383871, 8], abs=1e-6)
+    assert "fractional=True" in found.notes[0]
+    cheap = orders({"A": [10, 10], "B": [10, 10]}, "uniform", {"A": 300.5})
+    assert cheap.table["order"].tolist() == [-150, 150]
+
+
+def test_fractions_anywhere_spend_the_money_and_sell_a_position_whole():
+    prices, held = {"A": [70, 70], "B": [30, 30], "C": [9, 9]}, {"C": 1 / 3, "cash": 97}
+    found = orders(prices, {"A": 1, "B": 1}, held, fractional=True, cost_bps=100)
+    assert found.table["after"]["C"] == 0
+    assert found.table["weight"].tolist() == pytest.approx([0.5, 0.5, 0], abs=1e-5)
+    assert 0 <= found.cash_after < 0.001
+
+
+def test_no_order_is_worth_less_than_its_fee():
+    held = {"A": 100.01, "B": 99.99, "cash": 0}
+    found = orders({"A": [10, 10], "B": [10, 10]}, "uniform", held, fractional=True, fee=1, capital=2000)
+    assert (found.table["order"].tolist(), found.costs) == ([0, 0], 0)
+
+
+@pytest.mark.parametrize(("price", "shown"), [(3e-15, "3e-15"), (1e-5, "0.00001"), (1.0843, "1.0843")])
+def test_tiny_prices(cli, tmp_path, price, shown):
+    (tmp_path / "p.csv").write_text(f"date,A,B\n2024-01-04,{price},20\n2024-01-05,{price},20\n")
+    command = "next", "--file", tmp_path / "p.csv", "--kind", "prices", "--end", "2024-01-05", "-s", "crp"
+    out = cli(*command, "--holdings", written(tmp_path, "ticker,shares\ncash,1000000\n")).out
+    assert f" {shown} " in out
+    bought = max(float(shares.replace(",", "")) for shares in re.findall(r"buy ([\d,]+)", out))
+    assert bought == pytest.approx(5e5 / price, rel=1e-5)
+
+
+@given(
+    st.lists(st.tuples(st.floats(1, 500), st.integers(-99, 99), st.floats(-1, 1)), min_size=1, max_size=6),
+    st.sampled_from([0, 0.01]),
+)
+def test_with_shorts_and_debt_each_position_is_near_its_target(assets, cost):
+    prices, held, weights = np.array(assets, float).T
+    bought = shares_to_trade(weights, held, prices, 1e6, lambda orders: cost * abs(orders))
+    value = 1e6 + held @ prices - cost * abs(bought) @ prices
+    assert abs((held + bought) * prices - weights * value).max() <= 2 * prices.sum()
+    assert value - (held + bought) @ prices >= -1e-6 or weights.sum() > 1
+
+
 def test_a_debit_is_paid_off():
     assert orders({"A": [10, 10]}, "uniform", {"A": 10, "cash": -25}).table["order"].tolist() == [-3]
 
@@ -85,8 +154,7 @@ def test_a_delisted_holding_pays_for_nothing():
 @pytest.mark.parametrize(
     ("holdings", "words"),
     [
-        ({"APPL": 1}, "no asset 'APPL'. Did you mean AAPL"),
-        ({"AAPL": -1}, "short 1 of AAPL"),
+        ({"APPL": 1}, "worth nothing.*APPL. Did you mean AAPL"),
         ({"AAPL": np.nan}, "must be a number"),
         ({"AAPL": 0}, "worth nothing"),
         ({"AAPL": 1, "cash": -50}, "would leave -40.00"),
