@@ -78,7 +78,7 @@ def test_closes_without_a_member():
     assert (market.closes[0], market.earlier) == (DAYS[2], 2)
     assert market.listed.sum(axis=0).tolist() == [2, 3, 8]
     assert "no asset is a member before" in market.notes[0]
-    assert "No member has a price at 3 closes, the first on 2024-01-05" in market.notes[-2]
+    assert "No member has a price at 3 closes, the first on 2024-01-05" in market.notes[2]
 
 
 @pytest.mark.parametrize(
