@@ -56,7 +56,7 @@ class Listings(NamedTuple):
         """The first close from `start` at which every asset that trades has a price, or else `start`."""
         rows = slice(start, min(start + START_CLOSES, len(self.quoted) - 1))
         quoted = self.quoted[rows]
-        complete = ~(self.eligible(rows) & ~quoted & quoted.any(axis=0)).any(axis=1) & quoted.any(axis=1)
+        complete = ~(self.eligible(rows) & ~quoted & quoted.any(axis=0)).any(axis=1)
         return start + int(complete.argmax())
 
     def rows(self, start: int, stop: int | None = None) -> "Listings":

@@ -138,7 +138,8 @@ class Market:
         volume, unadjusted: the money traded and the price of one share, labelled as `prices` are.
         """
         values, universe, closes = frames.of_prices(prices, None)
-        rows, lifelong = periods.window(closes, start, end), listings_of(abs(values) > 0)
+        rows = periods.window(closes, start, end)
+        lifelong = _lifelong(values, rows.stop, zero_is_gap=checks.get("zeros") == "missing")
         kept = np.flatnonzero(lifelong.quoted[rows].any(axis=0)).tolist()
         if not kept:
             raise _no_prices()
@@ -155,7 +156,10 @@ class Market:
         listings = listings._replace(end=np.where(ruined, listings.end, lifelong.end))
 
         def aligned(table: pd.DataFrame) -> np.ndarray:
-            return frames.unpack(table.reindex_like(prices).iloc[:, kept], None)[0][: rows.stop]
+            if not (table.index.equals(prices.index) and table.columns.equals(prices.columns)):
+                table = table.reindex_like(prices)
+            numbers = frames.unpack(table, None)[0][: rows.stop]
+            return numbers.take(kept, axis=1) if len(kept) < len(universe) else numbers
 
         market = Market(
             *(relatives, names, closes[: rows.stop], listings, values),
@@ -482,6 +486,17 @@ class Market:
 
 def _no_prices() -> DataError:
     return DataError(f"No asset has a price in these dates. Change {option('start')} or {option('end')}.")
+
+
+def _lifelong(prices: np.ndarray, stop: int, zero_is_gap: bool) -> Listings:
+    """Listings by all the prices, unchecked. A zero that a price from `stop` on shows to be a gap is erased."""
+    given, zero = prices == prices, prices == 0
+    listings = listings_of(given > zero)
+    if zero_is_gap or not zero.any():
+        return listings
+    prices[zero & listings.quoted[stop:].any(axis=0)] = np.nan
+    # An asset that will go bankrupt is not sold at the price before.
+    return listings._replace(end=listings_of(given).end)
 
 
 def _first_close(

@@ -9,7 +9,7 @@ from ..common import option, printable, when
 from .errors import DataError
 from .files.cells import Text
 from .files.dates import from_numbers, from_text
-from .files.fields import ASSET, TICKER, key
+from .files.fields import ASSET, MISSING, TICKER, key
 from .frames import Locator, by_close
 from .listings import LATE_ROUNDS
 from .periods import DAY
@@ -121,7 +121,7 @@ def spell_dates(starts: Any, ends: Any, date_format: str | None = None) -> tuple
     text = cells.map(lambda cell: "" if pd.isna(cell) else _as_text(cell))
     # Vendors end a current spell in a word, or in a year that pandas cannot hold.
     given = ~(
-        text.str.lower().isin(["", "present", "current", "now"])
+        text.str.lower().isin([*MISSING, "present", "current", "now"])
         | text.str.match(r".*\b(2[3-9]\d\d|9999)\b|9999")
     )
     dates = np.full(len(cells), "NaT", "datetime64[us]")

@@ -31,11 +31,8 @@ class Signal(NamedTuple):
     @staticmethod
     def of_volume(volume: np.ndarray, closes: pd.Index) -> dict[str, "Signal"]:
         """A source's own volume, which has a row for each close. Nothing, if it is all blank or zero."""
-        volume[~((volume >= 0) & (volume < np.inf))] = np.nan
-        if not (volume > 0).any():
-            return {}
-        known = pd.DataFrame(volume, closes, copy=False).dropna(how="all")
-        return {VOLUME: _lined_up(known, 0, closes)}
+        np.putmask(volume, (volume < 0) | (volume == np.inf), np.nan)
+        return {VOLUME: _lined_up(volume, closes, 0, closes)} if (volume > 0).any() else {}
 
     @property
     def newest(self) -> Any:
@@ -69,6 +66,8 @@ def signal_of(
     what, dated = f"The signal {name}", isinstance(closes, pd.DatetimeIndex)
     if lag is not None and not (isinstance(lag, Real) and 0 <= lag <= 36_500):
         raise DataError(f"{what} needs a lag of 0 days or more, as a number, not {lag!r}.")
+    if isinstance(table, pd.Series) and table.index.nlevels == 2 and table.index.is_unique:
+        table = table.unstack(0 if isinstance(table.index.get_level_values(1), pd.DatetimeIndex) else 1)
     frame = by_close(table, closes, earlier, what)
     by_asset = isinstance(table, pd.DataFrame | dict) or np.ndim(table) == 2
     known = _numbers(frame, what, name == VOLUME)
@@ -85,7 +84,7 @@ def signal_of(
             f"{what} is sparser than the closes, and such figures are often published after their date. "
             f"State the days until a value is known, as in {stated}, or 0 if it is known on its date."
         )
-    signal = _lined_up(known, lag or 0, closes)
+    signal = _lined_up(np.array(known, order="C"), known.index, lag or 0, closes)
     ended = dated and closes[earlier] - known.index[-1] > signal.lifetime
     if ended or np.isnan(signal.values[-1]).all():
         own, other = (f"{when(dates[0])} to {when(dates[-1])}" for dates in (known.index, closes[earlier:]))
@@ -93,7 +92,7 @@ def signal_of(
             f"{what} runs from {own}{f' with a lag of {lag:g}' if lag else ''}, and the market from {other}. "
             "Give dates that overlap."
         )
-    return signal if by_asset else signal._replace(values=signal.values[:, 0])
+    return signal if by_asset else signal._replace(values=signal.values.ravel())
 
 
 def _numbers(frame: pd.DataFrame, what: str, is_volume: bool) -> pd.DataFrame:
@@ -110,14 +109,19 @@ def _numbers(frame: pd.DataFrame, what: str, is_volume: bool) -> pd.DataFrame:
     return pd.DataFrame(values, frame.index, copy=False)
 
 
-def _lined_up(known: pd.DataFrame, lag: float, closes: pd.Index) -> Signal:
-    """Each value from `lag` days after its date, or so many closes where there are no dates."""
-    dates: Any = known.index
+def _lined_up(values: np.ndarray, dates: Any, lag: float, closes: pd.Index) -> Signal:
+    """Each value from `lag` days after its date, or so many closes without dates. It changes `values`."""
+    blank = np.isnan(values)
+    for row in np.flatnonzero(blank[1:].any(axis=1)) + 1:
+        np.copyto(values[row], values[row - 1], where=blank[row])
+    given = np.flatnonzero(~blank.all(axis=1))
+    dates, same_rows = dates[given], lag == 0 and dates.equals(closes)
     dated = isinstance(closes, pd.DatetimeIndex)
     wait = lag * DAY if dated else lag
     rows = np.searchsorted((dates + wait).to_numpy(), closes.to_numpy(), side="right") - 1
-    values = known.ffill().to_numpy()[rows]
-    values[rows < 0] = np.nan
+    if not same_rows:
+        values = values[given[rows]]
+        values[rows < 0] = np.nan
     if not dated:
         return Signal(values, None)
     return Signal(values, dates[rows].where(rows >= 0), wait + SPARSER * usual_step(dates) + LONG_WEEKEND)

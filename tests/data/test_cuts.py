@@ -72,6 +72,17 @@ def test_no_holding_earns_a_move_that_began_before_it_could_be_bought(seed, star
         assert (version.relatives[~version.priced[:-1]] == 1).all()
 
 
+@pytest.mark.parametrize("zeros", ["bankrupt", "missing"])
+@pytest.mark.parametrize("later", [[0] + [nan] * 9, [nan, 0, 0, 0] + [nan] * 6, [0, 0] + [1.0] * 8])
+def test_a_cut_reads_a_zero_as_the_longer_market_does(later, zeros):
+    prices = table({"A": [1, 1, 1, *later], "B": 2})
+    longer = Market.from_history(prices, zeros=zeros)
+    for rounds in range(1, 12):
+        cut = Market.from_history(prices, None, prices.index[rounds], zeros=zeros)
+        assert np.array_equal(cut.listed, longer.listed[: rounds + 1])
+        assert np.array_equal(cut.relatives, longer.relatives[:rounds])
+
+
 def spy_and_bitcoin():
     prices = table({"BTC": 100 * 1.01 ** np.arange(40), "SPY": 50.0}, "2020-12-20", "D")
     prices.loc[(prices.index.day_of_week > 4) | (prices.index == "2021-01-01"), "SPY"] = nan

@@ -55,6 +55,7 @@ def test_a_member_leaves_and_comes_back(members):
         "ticker,start,end\nA,2023-01-01,2024-01-02\nA,2024-01-09,\nB,,\n",
         "ticker,start,end\nB,,\nA,,2024-01-02\nA,2024-01-09,\n",
         "Name;Symbol;From;To\nAy;A;13.01.2023;02.01.2024\nAy;A;09.01.2024;present\nBee;B;01.01.2020;\n",
+        "ticker,start,end\nA,NA,2024-01-02\nA,2024-01-09,NA\nB,2020-01-01,NA\n",
         "ticker,start,ending\nA,20230101,20240102\nA,20240109,\nB,20200101,99991231\n",
         "Date,A,B\n2024-01-01,True,True\n2024-01-03,False,True\n2024-01-09,True,True\n",
         "Date,A,B\n2024-01-01,1,1\n2024-01-03,0,1\n2024-01-09,1,1\n",
@@ -133,6 +134,11 @@ def test_signals_survive_every_change():
         assert np.array_equal(version.signals["all"], expected.iloc[:, [1]])
         assert version.signal_dates("all") == version.closes[-1]
         assert all(rows.flags.c_contiguous and not rows.flags.writeable for rows in version.signals.values())
+
+
+def test_a_signal_may_be_a_series_by_date_and_asset():
+    for long in PRICES.stack(), PRICES.stack().swaplevel():
+        assert np.array_equal(MARKET.with_signal("x", long).signals["x"], PRICES)
 
 
 def test_a_signal_without_dates_has_a_row_for_each_close():
