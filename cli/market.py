@@ -154,6 +154,12 @@ class MarketOptions:
                 raise type(error)(f"{name}: {error}") from None
         return markets
 
+    @property
+    def _style(self) -> dict[str, Any]:
+        """How to read files of members, signals and rates. Beside files of prices, --sheet is theirs."""
+        names = "date_format", "decimal", "encoding", *["sheet"] * (not self.file)
+        return {name: getattr(self, name) for name in names}
+
     def _sources(self) -> list[str]:
         sources = {"tickers": self.tickers, "--file": self.file, "--dataset": self.dataset is not None}
         return [name for name, value in sources.items() if value] or ["--dataset"]
@@ -171,7 +177,7 @@ class MarketOptions:
         sources = {*self._sources()}
         tables = self.members or self.signal or self.risk_free or self.cash
         for field, fitting in APPLIES_TO.items():
-            if tables and field in ("date_format", "refresh"):
+            if tables and field in (*self._style, "refresh"):
                 continue
             value = getattr(self, field)
             if value is not None and value is not False and not sources & {*fitting}:
@@ -192,10 +198,10 @@ class MarketOptions:
         if self.members is None:
             market = self._from_source()
         else:
-            members = data.read_members(self.members, date_format=self.date_format)
-            market = self._since_first(members).with_members(members, ignore_unknown=lenient)
+            members = data.read_members(self.members, **self._style)
+            market = self._with_members(members, lenient)
         for name, path, lag in signals:
-            table = data.read_signal(path, name, market.assets, date_format=self.date_format)
+            table = data.read_signal(path, name, market.universe, **self._style)
             market = market.with_signal(name, table, lag=lag, ignore_unknown=lenient)
         if risk_free is not None:
             market = market.with_risk_free(risk_free)
@@ -213,17 +219,18 @@ class MarketOptions:
             note(f"{heading}: {line}")
         return market
 
-    def _since_first(self, members: Any) -> "Market":
+    def _with_members(self, members: Any, lenient: bool) -> "Market":
         """An index begins with its first members, and not with the youngest stock that ever joined it."""
         from ..data import instant
 
         if self.start is not None or not (self.file or self.tickers):
-            return self._from_source()
+            return self._from_source().with_members(members, ignore_unknown=lenient)
         starts = members["start"] if "ticker" in members else members.index.to_series()
         unbounded = starts.isna().any() or (self.end is not None and starts.min() > instant(self.end, "end"))
-        market = replace(self, start=ALL_HISTORY if unbounded else f"{starts.min():%Y-%m-%d}")._from_source()
+        priced = replace(self, start=ALL_HISTORY if unbounded else f"{starts.min():%Y-%m-%d}")._from_source()
+        market = priced.with_members(members, ignore_unknown=lenient)
         why = f"The market starts with its first members, on {when(market.closes[0])}."
-        return market.noting(why) if market.earlier else market
+        return market.noting(why) if 0 < priced.earlier == market.earlier else market
 
     def _rate(self, field: str) -> Any:
         """A yearly rate as a fraction, or a Series of them."""
@@ -243,7 +250,7 @@ class MarketOptions:
                 raise OptionError(
                     f"{option(field, text)} is no file, rate (0.03 or 3%) or yield: {some(YIELDS)}."
                 ) from None
-            return data.read_rates(text, rate_unit=self.rate_unit, date_format=self.date_format)
+            return data.read_rates(text, rate_unit=self.rate_unit, **self._style)
         if text.endswith("%"):
             return rate / 100
         if field == "risk_free" and PLAUSIBLE_RATE <= abs(rate) < 1:

@@ -203,7 +203,10 @@ def by_close(table: Any, closes: pd.Index, earlier: int, what: str) -> pd.DataFr
     if isinstance(frame.index, pd.DatetimeIndex):
         if not isinstance(closes, pd.DatetimeIndex):
             raise DataError(f"{what} has dates, and the market has none. Give one row for each close.")
-        return in_order(frame)
+        try:
+            return in_order(frame)
+        except DataError as error:
+            raise DataError(f"{what}: {error}") from None
     if frame.index.dtype.kind not in "iu" or len(frame) != len(closes) - earlier:
         rows = f"{len(closes) - earlier:,} closes, not {len(frame):,}"
         raise DataError(f"{what} needs dates, or else a row in order for each of the market's {rows}.")

@@ -431,7 +431,7 @@ class Market:
         market = replace(self, _listings=self._listings._replace(members=members | cash)).noting(
             *locate.notes
         )
-        why = f"The market starts on {when(self.closes[first])}, since no asset is a member before."
+        why = f"The market starts on {when(self.closes[first])}, since no member has a price before."
         return market._starting(first, (why,)) if first else market
 
     def with_signal(
@@ -489,7 +489,7 @@ def _no_prices() -> DataError:
 
 
 def _lifelong(prices: np.ndarray, stop: int, zero_is_gap: bool) -> Listings:
-    """Listings by all the prices, unchecked. A zero that a price from `stop` on shows to be a gap is erased."""
+    """Listings by all the prices, unchecked. Zeros that a price from `stop` on shows as gaps are erased."""
     given, zero = prices == prices, prices == 0
     listings = listings_of(given > zero)
     if zero_is_gap or not zero.any():

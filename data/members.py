@@ -49,8 +49,7 @@ def membership(table: Any, closes: pd.Index, earlier: int, locate: Locator) -> n
         for frame in table, table.reset_index(allow_duplicates=True):
             if columns := spell_columns(frame.columns):
                 return _of_spells(*(frame[column] for column in columns), closes, earlier, locate)
-    what = "A table of members, unless its columns are ticker, start and end,"
-    frame = by_close(table, closes, earlier, what)
+    frame = by_close(table, closes, earlier, "A table of members without the columns ticker, start and end")
     # A row stands until the next. Before the first there is no member.
     rows = np.searchsorted(frame.index.to_numpy(), closes.to_numpy(), side="right")
     answers = np.vstack([np.zeros(frame.shape[1], bool), _booleans(frame)])[rows]

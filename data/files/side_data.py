@@ -17,30 +17,27 @@ from .reading import Source, read_table
 from .table import ParsedSheet
 
 RATE_UNITS = "percent", "fraction"
+_TRUTH = {"true": 1.0, "false": 0.0}
 
 
-def read_members(path: Source, *, date_format: str | None = None) -> pd.DataFrame:
+def read_members(path: Source, **style: Any) -> pd.DataFrame:
     """What `with_members` takes: the columns ticker, start and end, or true and false by date and asset."""
     path = Path(path).expanduser()
-    if not path.is_file():
-        raise DataError(f"There is no file {printable(path)}. Check the path.")
-    try:
-        sheet = sheets.load(path, sheets.Style())
+    with sheets.opening(path):
+        sheet = sheets.load(path, sheets.Style(**style))
         if named := spell_columns(sheet.header.names):
             spells = pd.DataFrame(
                 {name: _cells(sheet.columns[sheet.header.names.index(name)]) for name in named}
             )
             tickers, starts, ends = (column for _, column in spells.dropna(how="all").items())
-            starts, ends = spell_dates(starts, ends, date_format)
+            starts, ends = spell_dates(starts, ends, style.get("date_format"))
             names = [f"{name:.0f}" if isinstance(name, float) and name == name else name for name in tickers]
             return pd.DataFrame({"ticker": names, "start": starts, "end": ends})
-    except DataError as error:
-        raise DataError(f"{printable(path)}: {error}") from None
-    table = read_table(path, date_format=date_format)
-    if not isinstance(table.index, pd.DatetimeIndex) or _ticker_column(table):
+    table = read_table(path, **style)
+    if not isinstance(table.index, pd.DatetimeIndex) or _ticker_column(table) or not sheet.header.names:
         raise DataError(
             f"{printable(path)}: members need the columns ticker, start and end, or dates and a column "
-            f"of true and false for each asset. The columns are {some(sheet.header.names, 8)}."
+            f"of true and false for each asset. Its header is {some(sheet.header.names, 8) or 'missing'}."
         )
     return table
 
@@ -65,6 +62,14 @@ def read_signal(path: Source, name: str, assets: tuple[str, ...], **style: Any) 
     A lone column that names no asset is for the whole market. So is one with the signal's own name.
     """
     table: Any = read_table(path, **style)
+    for column in table.columns.unique():
+        cells = table[column]
+        if (
+            cells.ndim == 1
+            and cells.dtype.kind != "f"
+            and cells.dropna().str.lower().isin(list(_TRUTH)).all()
+        ):
+            table[column] = cells.str.lower().map(_TRUTH).astype(float)
     ticker, index = _ticker_column(table), AssetIndex(assets)
     numeric = [column for column, cells in table.items() if cells.dtype.kind == "f" and column != ticker]
     chosen = [column for column in numeric if key(column) == key(name)] or numeric
@@ -85,16 +90,16 @@ def read_signal(path: Source, name: str, assets: tuple[str, ...], **style: Any) 
     return rows["value"].unstack()
 
 
-def read_rates(path: Source, *, rate_unit: str | None = None, date_format: str | None = None) -> pd.Series:
+def read_rates(path: Source, *, rate_unit: str | None = None, **style: Any) -> pd.Series:
     """Yearly rates as fractions, from a column of dates and one of rates, as FRED gives them.
 
     rate_unit: percent or fraction. Needed unless the file shows a % sign, or has a rate of 1 or more.
     """
     if rate_unit not in (None, *RATE_UNITS):
         raise unknown("unit of rates", rate_unit, RATE_UNITS)
-    path, style = Path(path).expanduser(), sheets.Style(date_format)
+    path, written = Path(path).expanduser(), sheets.Style(**style)
     with sheets.opening(path):
-        table = ParsedSheet(sheets.load(path, style), style)
+        table = ParsedSheet(sheets.load(path, written), written)
         columns = [column for column in table.columns if table.is_numeric(column)]
         if table.dates is None or len(columns) != 1:
             names = some([table.name(column) for column in table.columns], 12)

@@ -78,7 +78,7 @@ def test_closes_without_a_member():
     market = MARKET.with_cash().with_members([("A", DAYS[2], DAYS[3]), ("B", DAYS[7], None)])
     assert (market.closes[0], market.earlier) == (DAYS[2], 2)
     assert market.listed.sum(axis=0).tolist() == [2, 3, 8]
-    assert "no asset is a member before" in market.notes[0]
+    assert "no member has a price before" in market.notes[0]
     assert "No member has a price at 3 closes, the first on 2024-01-05" in market.notes[2]
 
 
@@ -213,6 +213,7 @@ def test_files_of_signals(saved):
         3,
         1,
     ]
+    assert read("Date,A,B\n2024-01-02,True,False\n").tolist() == [1, 0]
     assert read("DATE,VIXCLS\n2024-01-02,13.2\n2024-01-03,.\n").tolist() == [13.2]
     assert np.array_equal(read("Date,A\n2024-01-02,7\n"), [7, nan], equal_nan=True)
     with pytest.raises(DataError, match="A has two values on 2024-01-02"):
