@@ -27,7 +27,7 @@ def main() -> None:
         "Select a pair among 3,000, ragged": partial(pair, wide),
         "Make 1,000 paths of 5,000 × 10": lambda: sum(path.rounds for path in paths),
     }
-    heading("Markets", "Time")
+    heading("Markets", "Work", "Time")
     for name, task in work.items():
         show(name, duration(best(task)))
 
