@@ -3,11 +3,11 @@ from typing import Annotated
 
 import numpy as np
 
-from ..core import Count, Guarantee, Range, Record, Strategy, StrategyError, ensemble, mixture
+from ..core import Guarantee, Range, Record, Strategy, StrategyError, ensemble, mixture
 from ..in_hindsight.best_stock import best_stock
 from ..maths import log_wealth_of, shortfall
 from .buy_and_hold import buy_and_hold
-from .fixed_share import fixed_share
+from .fixed_share import fixed_share, holdable
 from .updates import likeliest_sequence
 
 Rate = Annotated[float, Range(above=0, below=1)]
@@ -30,8 +30,9 @@ def _promise(record: Record, rates: int, lowest: float, highest: float) -> Guara
     if record.assets == 1:
         return record.guarantee(best_stock, math.log(rates))
     comparator, bound = np.full(record.rounds, -np.inf), np.full(record.rounds, np.inf)
+    relatives = holdable(record.arena)
     for k, alpha in enumerate(_grid(rates, lowest, highest)):
-        log_wealth, limit = likeliest_sequence(record.relatives, alpha)
+        log_wealth, limit = likeliest_sequence(relatives, alpha)
         if record.arena.cost:
             net = log_wealth_of(record.master.relatives[:, k])
             limit += shortfall(fixed_share(alpha=alpha).comparator(record.arena), net)
@@ -41,7 +42,9 @@ def _promise(record: Record, rates: int, lowest: float, highest: float) -> Guara
 
 
 @ensemble(guarantee=_promise)
-def adaptive_share(rates: Count = 10, lowest: Rate = 1e-5, highest: Rate = 0.5) -> Strategy:
+def adaptive_share(
+    rates: Annotated[int, Range(least=1, most=1000)] = 10, lowest: Rate = 1e-5, highest: Rate = 0.5
+) -> Strategy:
     """Fixed share without choosing α: the Bayes mixture over a grid of switching rates.
 
     Rule: split the money equally among K fixed shares, with rates spaced geometrically, and leave it there.

@@ -3,6 +3,7 @@ from typing import Annotated
 import numpy as np
 
 from ..core import Game, Range, strategy
+from ..listed import where_listed
 from ..maths import Vector, jit, largest
 from .updates import proportions
 
@@ -11,11 +12,13 @@ _TIE = 1e-13
 
 
 @jit
-def _winner(x: Vector) -> int:
-    enough, i = largest(x) * (1 - _TIE), 0
-    while x[i] < enough:
-        i += 1
-    return i
+def _award(wins: Vector, x: Vector, listed: Vector) -> None:
+    """An asset that is not listed has 0 in `listed`. It shows the strategy's growth, which can tie at best."""
+    enough = largest(x) * (1 - _TIE)
+    for i in range(len(x)):
+        if x[i] >= enough and listed[i] > 0:
+            wins[i] += 1
+            return
 
 
 @strategy(compiled=True)
@@ -30,5 +33,6 @@ def m0(game: Game, beta: Annotated[float, Range(above=0, most=1e15)] = 0.5) -> N
     """
     wins = np.full(game.assets, beta)
     for _ in game.rounds():
+        listed = where_listed(game, wins, 0.0)
         x = game.play(proportions(wins))
-        wins[_winner(x)] += 1
+        _award(wins, x, listed)

@@ -3,7 +3,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core import Count, Game, Guarantee, Record, strategy
+from ..core import Count, Game, Guarantee, Record, reserve, strategy
+from ..listed import play_real
 from ..maths import Mask, Matrix, Vector, jit, ln, total, uniform
 from .updates import LARGEST_PROVEN_PENALTY, Penalty, mistake_bound, penalise, proportions, vote
 
@@ -28,6 +29,7 @@ def _open(assets: int, windows: np.ndarray, rounds: int) -> _Polls:
     for window in windows:
         depth = max(depth, min(window, rounds))
     shape = assets, 2 * len(windows)
+    reserve(float(assets * (depth + 6 * len(windows))))
     ring = np.zeros((depth + 1, assets))
     return _Polls(ring, np.zeros(shape, np.bool_), np.ones(shape), np.zeros(shape), np.zeros(assets))
 
@@ -92,7 +94,7 @@ def _promise(record: Record, epsilon: float, windows: np.ndarray) -> Guarantee |
     """
     if epsilon > LARGEST_PROVEN_PENALTY:
         return None
-    mistakes, fewest = _recount(record.relatives, windows, epsilon)
+    mistakes, fewest = _recount(record.arena.relatives, windows, epsilon)
     bound = mistake_bound(2 * len(windows), epsilon, fewest)
     return Guarantee("best-signal", mistakes - fewest, bound - fewest, unit="mistakes")
 
@@ -116,5 +118,5 @@ def majority_vote(
     polls = _open(game.assets, lags, len(game.rounds()))
     for t in game.rounds():
         votes = _take_votes(polls, lags, t)
-        x = game.play(proportions(votes) if total(votes) else uniform(game.assets))
+        x = play_real(game, proportions(votes) if total(votes) else uniform(game.assets))
         _learn(polls, x, epsilon, t)

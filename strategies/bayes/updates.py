@@ -62,54 +62,59 @@ def soft_maximum(scores: Vector, eta: float) -> float:
 
 
 @jit
-def share(weights: Vector, alpha: float) -> None:
-    """Each expert keeps 1 - α of its weight, and hands the rest to the others in equal parts."""
+def share(weights: Vector, alpha: float, whole: float) -> None:
+    """Each expert keeps 1 - α of its weight, and hands the rest to the others. All add up to `whole`."""
     others = len(weights) - 1
     if others:
         part = alpha / others
         for i in range(len(weights)):
-            weights[i] = (1 - alpha) * weights[i] + part * max(1 - weights[i], 0.0)
+            weights[i] = (1 - alpha) * weights[i] + part * max(whole - weights[i], 0.0)
 
 
-def likeliest_sequence(likelihoods: Matrix, alpha: float) -> tuple[Vector, Vector]:
+def likeliest_sequence(likelihoods: Matrix, alpha: float | Vector) -> tuple[Vector, Vector]:
     """After each round, the sequence of greatest prior × likelihood: its log-likelihood and its ln 1/prior.
 
-    This is Viterbi's algorithm, for 0 < α < 1 and at least two experts.
+    This is Viterbi's algorithm, for at least two experts and 0 < α < 1: one rate, or one after each round.
     """
-    switches, score = np.zeros((2, likelihoods.shape[1]))
-    return extend_sequences(switches, score, 0, likelihoods, alpha)
+    paid, score = np.zeros((2, likelihoods.shape[1]))
+    return extend_sequences(paid, score, 0, likelihoods, alpha)
+
+
+def extend_sequences(
+    paid: Vector, score: Vector, done: int, likelihoods: Matrix, alpha: float | Vector
+) -> tuple[Vector, Vector]:
+    """Carry `likeliest_sequence` on after `done` rounds of the same rate.
+
+    For the best sequence that ends in each expert, `paid` holds what its switches have added to its
+    ln 1/prior, and `score` its log-likelihood less that.
+    """
+    rounds, experts = likelihoods.shape
+    stay = -np.log1p(-alpha)
+    prices = np.full(rounds, math.log(experts - 1) - np.log(alpha) - stay)
+    log_likelihood, spent = _viterbi(paid, score, likelihoods, prices)
+    stays = np.cumsum(stay) - stay if np.ndim(alpha) else (done + np.arange(rounds)) * stay
+    return log_likelihood, math.log(experts) + spent + stays
 
 
 @jit
-def extend_sequences(
-    switches: Vector, score: Vector, done: int, likelihoods: Matrix, alpha: float
-) -> tuple[Vector, Vector]:
-    """Carry `likeliest_sequence` on after `done` rounds.
-
-    For the best sequence that ends in each expert, `switches` holds their number and `score` its
-    log-likelihood less their price.
-    """
-    rounds, experts = likelihoods.shape
-    stay, switch = -math.log1p(-alpha), math.log(experts - 1) - math.log(alpha)
-    price = switch - stay
-    log_likelihood, surprise = np.empty(rounds), np.empty(rounds)
-    for t in range(rounds):
+def _viterbi(paid: Vector, score: Vector, likelihoods: Matrix, prices: Vector) -> tuple[Vector, Vector]:
+    log_likelihood, spent = np.empty(len(prices)), np.empty(len(prices))
+    for t in range(len(prices)):
         add_logs(score, likelihoods[t], 1.0)
-        top = largest(score)
+        top, price = largest(score), prices[t]
         leader = position(score, top)
-        k = switches[leader]
-        log_likelihood[t] = top + k * price
-        surprise[t] = math.log(experts) + k * switch + (done + t - k) * stay
+        own_score, own_paid = top, paid[leader]
+        log_likelihood[t], spent[t] = top + own_paid, own_paid
         # The leader cannot switch to itself. The runner-up matters only if a switch is the norm.
-        own_score, own_switches = top, k
         if price < 0:
             score[leader] = -np.inf
             second = position(score, largest(score))
             if score[second] - price > top:
-                own_score, own_switches = score[second] - price, switches[second] + 1
-        for i in range(experts):
+                own_score, own_paid = score[second] - price, paid[second] + price
+        after = spent[t] + price
+        for i in range(len(score)):
             moves = top - price > score[i]
-            switches[i] = k + 1 if moves else switches[i]
+            paid[i] = after if moves else paid[i]
             score[i] = top - price if moves else score[i]
-        score[leader], switches[leader] = own_score, own_switches
-    return log_likelihood, surprise
+        score[leader], paid[leader] = own_score, own_paid
+    return log_likelihood, spent

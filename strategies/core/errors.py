@@ -8,6 +8,7 @@ from pathlib import Path
 from numba.core.errors import NumbaError
 
 from ...common import LogwealthError
+from ..maths import jit
 
 _LIBRARIES = (
     *(sysconfig.get_path(place) for place in ("stdlib", "purelib", "platlib")),
@@ -42,6 +43,26 @@ class UnknownAsset(StrategyError):
 
 class NothingProposed(StrategyError):
     """An overlay was played with no strategy before it."""
+
+
+MOST_BYTES = 4e9
+
+
+class TooLarge(StrategyError):
+    """Its argument is a number of bytes. Compiled code can raise it, as its text is made only when read."""
+
+    def __str__(self) -> str:
+        return (
+            f"on this market it needs {self.args[0] / 1e9:,.1f} GB of working memory, and the ceiling is "
+            f"{MOST_BYTES / 1e9:g} GB. Choose smaller sizes for its parameters, or fewer assets or rounds."
+        )
+
+
+@jit
+def reserve(numbers: float) -> None:
+    """Refuse a rule at once if it would keep so many numbers that memory could run out."""
+    if 8 * numbers > MOST_BYTES:
+        raise TooLarge(8 * numbers)
 
 
 def blame(error: BaseException, file: str) -> str:

@@ -26,14 +26,14 @@ def fixed_share(contest: Contest, alpha: Annotated[float, Range(least=0, below=1
     current = uniform(contest.experts)
     if alpha == 0 or contest.experts == 1:
         return bayes.definition.function(contest, current)
-    switches, score = np.zeros((2, contest.experts))
+    paid, score = np.zeros((2, contest.experts))
     log_likelihood, surprise = np.empty((2, contest.rounds))
     for stretch in contest.distributions():
         rounds, likelihoods = stretch.rounds, stretch.likelihoods()
         weights, own = _update(current, likelihoods, alpha, len(stretch.advice))
         record_mixture(contest, stretch, weights, own, likelihoods)
         log_likelihood[rounds], surprise[rounds] = extend_sequences(
-            switches, score, rounds.start, likelihoods, alpha
+            paid, score, rounds.start, likelihoods, alpha
         )
     return log_loss_claim(
         contest, surprise - log_likelihood, sequence_loss=max(0.0, -float(log_likelihood[-1]))
@@ -47,5 +47,5 @@ def _update(current: Vector, likelihoods: Matrix, alpha: float, rounds: int) -> 
         assign(weights[t], current)
         if t < len(likelihoods):
             losses[t] = 0.0 - math.log(drift(current, weights[t], likelihoods[t]))
-        share(current, alpha)
+        share(current, alpha, 1.0)
     return weights, losses

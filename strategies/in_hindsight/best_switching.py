@@ -3,8 +3,8 @@ from typing import Annotated, Any
 import numpy as np
 import pandas as pd
 
-from ..core import Arena, Range, Solution, hindsight
-from ..maths import Matrix, Vector, jit, largest, log_wealth_of, logs, position
+from ..core import Arena, Range, Solution, StrategyError, hindsight, reserve
+from ..maths import Mask, Matrix, Vector, jit, largest, log_wealth_of, logs, position
 
 Stay = tuple[int, int, int]
 """An asset, the first round in which it is held and the round after the last, counted from 0."""
@@ -15,23 +15,31 @@ def best_switching(arena: Arena, switches: Annotated[int, Range(least=0)] = 5) -
     """The richest sequence of single assets with at most so many switches.
 
     Found by dynamic programming, in time rounds × assets × switches. As a comparator it is the best
-    sequence over the rounds so far. While an asset is not listed, holding it means equal weights in the rest.
+    sequence over the rounds so far. It switches only to listed assets, and, like `best-stock`, waits in
+    cash while the asset that it has chosen is not listed.
 
     switches: how often it may move everything to another asset. 0 is the best stock.
 
     Herbster and Warmuth, Tracking the best expert, Machine Learning 32, 1998.
     """
     relatives = arena.relatives
-    stays = _every_winner(relatives, switches)
+    stays = [] if arena.gaps else _every_winner(relatives, switches)
     if stays:
         best_so_far = log_wealth_of(relatives.max(axis=1))
     else:
-        best, leaders, entries = _race(relatives, switches)
+        switches = min(switches, arena.rounds - 1)
+        try:
+            reserve(2.0 * (switches + 1) * (arena.rounds + arena.assets))
+        except StrategyError as error:
+            raise StrategyError(f"best-switching: {error}") from None
+        best, leaders, entries = _race(relatives, arena.listed, arena.seen, switches)
         best_so_far, stays = best[:, -1].copy(), _trace_back(best, leaders, entries)
     weights: Any = np.zeros(relatives.shape, np.bool_)  # An eighth of the memory of floats.
     for asset, start, stop in stays:
-        weights[start:stop, asset] = True
-    return Solution(weights, best_so_far, {"sequence": [_describe(stay, arena) for stay in stays]})
+        weights[start:stop, asset] = arena.listed[start:stop, asset] if arena.gaps else True
+    best_so_far[: np.argmax(arena.seen.any(axis=1))] = 0
+    sequence = [_describe(stay, weights, arena) for stay in stays]
+    return Solution(weights, best_so_far, {"sequence": sequence})
 
 
 def _every_winner(relatives: Matrix, switches: int) -> list[Stay]:
@@ -49,7 +57,9 @@ def _every_winner(relatives: Matrix, switches: int) -> list[Stay]:
 
 
 @jit
-def _race(relatives: Matrix, switches: int) -> tuple[Matrix, np.ndarray, np.ndarray]:
+def _race(
+    relatives: Matrix, listed: Mask, seen: Mask, switches: int
+) -> tuple[Matrix, np.ndarray, np.ndarray]:
     """By round and allowance of switches: the best log-wealth, its last asset, and when that was bought."""
     rounds, assets = relatives.shape
     shape = rounds, switches + 1
@@ -57,10 +67,18 @@ def _race(relatives: Matrix, switches: int) -> tuple[Matrix, np.ndarray, np.ndar
     # The same for the best sequence that ends in each asset.
     log_wealth, bought = np.zeros((switches + 1, assets)), np.zeros((switches + 1, assets), np.int32)
     for t in range(rounds):
-        gains = logs(relatives[t])
+        gains, now = logs(relatives[t]), min(t, len(listed) - 1)
+        if len(listed) > 1:
+            for i in range(assets):
+                gains[i] = gains[i] if listed[t, i] else 0.0
+                if seen[t, i] != (
+                    seen[t - 1, i] if t else True
+                ):  # Until it first lists, an asset cannot lead.
+                    for k in range(switches + 1):
+                        log_wealth[k, i] = 0.0 if t else -np.inf
         for k in range(switches + 1):
             scores, since = log_wealth[k], bought[k]
-            _stay_or_switch(scores, since, gains, best[t - 1, k - 1] if t and k else -np.inf, t)
+            _stay_or_switch(scores, since, gains, listed[now], best[t - 1, k - 1] if t and k else -np.inf, t)
             best[t, k] = largest(scores)
             leader = leaders[t - 1, k] if t else 0
             leaders[t, k] = leader if scores[leader] == best[t, k] else position(scores, best[t, k])
@@ -69,9 +87,11 @@ def _race(relatives: Matrix, switches: int) -> tuple[Matrix, np.ndarray, np.ndar
 
 
 @jit
-def _stay_or_switch(scores: Vector, since: np.ndarray, gains: Vector, offer: float, t: int) -> None:
+def _stay_or_switch(
+    scores: Vector, since: np.ndarray, gains: Vector, listed: Mask, offer: float, t: int
+) -> None:
     for i in range(len(scores)):
-        moves = offer > scores[i]
+        moves = listed[i] & (offer > scores[i])
         since[i] = t if moves else since[i]
         scores[i] = (offer if moves else scores[i]) + gains[i]
 
@@ -79,18 +99,19 @@ def _stay_or_switch(scores: Vector, since: np.ndarray, gains: Vector, offer: flo
 def _trace_back(best: Matrix, leaders: np.ndarray, entries: np.ndarray) -> list[Stay]:
     stays, (stop, allowed) = [], best.shape
     while stop:
-        allowed = int(
-            best[stop - 1, :allowed].argmax()
-        )  # Of equally rich sequences, the one of fewest switches.
+        # Of equally rich sequences, the one of fewest switches.
+        allowed = int(best[stop - 1, :allowed].argmax())
         start = int(entries[stop - 1, allowed])
         stays.append((int(leaders[stop - 1, allowed]), start, stop))
         stop = start
     return stays[::-1]
 
 
-def _describe(stay: Stay, arena: Arena) -> dict[str, Any]:
+def _describe(stay: Stay, weights: Mask, arena: Arena) -> dict[str, Any]:
     """Rounds count from 1 and include both ends. Each carries the date of the close that ends it."""
     asset, start, stop = stay
+    if len(held := start + np.flatnonzero(weights[start:stop, asset])):
+        start, stop = int(held[0]), int(held[-1]) + 1
     described = {"asset": arena.names[asset], "start": start + 1, "end": stop}
     if isinstance(arena.closes, pd.DatetimeIndex):
         described |= {"from": f"{arena.closes[start + 1]:%Y-%m-%d}", "to": f"{arena.closes[stop]:%Y-%m-%d}"}

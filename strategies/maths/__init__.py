@@ -1,8 +1,9 @@
 """Compiled arithmetic that strategies share. Nothing here knows about games or markets."""
 
 from .compiler import compile_lazily, forget_stale, is_first_use, is_ours, jit, simd, subroutine, thin
-from .log_optimal import Indices, combine, log_optimal
+from .log_optimal import combine, log_optimal
 from .logarithms import add_logs, exp, gradient, ln, log_wealth_of, logs, shortfall, softmax
+from .packing import Indices, pack, pack_rows, positions, store, unpack
 from .quadratic import add_outer, descend, face_of, minimise_quadratic
 from .simplex import move, project
 from .trading import settle, spread, spread_rows
@@ -28,5 +29,6 @@ __all__ = [
     "is_first_use", "is_ours", "jit", "largest", "ln", "log_optimal", "log_wealth_of", "logs",
     "minimise_quadratic", "move", "position", "project", "reallocate", "reallocate_rows", "settle",
     "shortfall", "simd", "slide_moments", "slide_products", "slide_sum", "softmax", "spread", "spread_rows",
-    "subroutine", "sum_trail", "thin", "total", "uniform",
+    "subroutine", "sum_trail", "thin", "total", "uniform", "pack", "pack_rows", "positions", "store",
+    "unpack",
 ]  # fmt: skip

@@ -11,29 +11,28 @@ move. Going from w to v gains Σ ln(1 + v·a), so the slope towards asset i is �
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .compiler import jit, simd
+from .packing import Indices, pack
 from .vectors import Matrix, Vector, dot, largest, position, total
-
-Indices = NDArray[np.int64]
 
 # Limits that only a search stalled by rounding can reach. The certificate is true even then.
 _PASSES, _STEPS = 200, 200
 
 
 @jit
-def log_optimal(relatives: Matrix, rows: Indices, weights: Vector) -> float:
+def log_optimal(relatives: Matrix, rows: Indices, weights: Vector, among: Indices | None = None) -> float:
     """Overwrite `weights` with the best constant rebalanced portfolio of `relatives[rows]`.
 
     `weights` is also where the search starts: a nearby answer, or equal weights if there is none. A start
     that is already optimal is kept, but with no rows the answer is equal weights. Rounds in which everything
-    is lost are left out, as no choice matters.
+    is lost are left out, as no choice matters. `among` names the columns that may be held, if not all, and
+    `weights` then has one entry for each of them.
 
     Returns T ln max_i mean_t(x_ti / w·x_t): no portfolio's log-wealth is higher by more than that.
     """
     count, assets = len(rows), len(weights)
-    if count == 0:
+    if count == 0 or assets == 0:
         for i in range(assets):
             weights[i] = 1 / assets
         return 0.0
@@ -42,9 +41,10 @@ def log_optimal(relatives: Matrix, rows: Indices, weights: Vector) -> float:
     slopes, candidates = np.zeros(assets), np.empty(assets, np.int64)
     if total(weights) / assets > largest(weights) * (1 - 1e-9):
         for t in range(count):
-            growth[t] = total(relatives[rows[t]]) / assets
+            x = relatives[rows[t]]
+            growth[t] = total(x if among is None else pack(x, among)) / assets
         invert(growth, scale)
-        market_slopes(relatives, rows, growth, scale, slopes)
+        market_slopes(relatives, rows, growth, scale, slopes, among)
         level = largest(slopes) <= tolerance
         for i in range(assets):
             weights[i] = level / assets
@@ -55,7 +55,7 @@ def log_optimal(relatives: Matrix, rows: Indices, weights: Vector) -> float:
         w = _shortlist(weights, slopes, candidates, count, tolerance)
         size, inside = len(w), 0.0
         columns, curvature, last = np.empty((size, count)), np.empty((size, size)), np.empty(size)
-        gather(relatives, rows, candidates, columns)
+        gather(relatives, rows, candidates, columns, among)
         for step in range(_STEPS + 1):
             combine(columns, w, growth)
             # A step that at most halves any round's growth is certain to gain, and half a step is such.
@@ -73,7 +73,7 @@ def log_optimal(relatives: Matrix, rows: Indices, weights: Vector) -> float:
             _climb(curvature, slopes, w, last, max(tolerance / 4, 1e-6 * inside))
         for j in range(size):
             weights[candidates[j]] = w[j]
-        market_slopes(relatives, rows, growth, scale, slopes)
+        market_slopes(relatives, rows, growth, scale, slopes, among)
         steepest = largest(slopes)
         if steepest <= max(tolerance, 2 * inside):
             break
@@ -166,8 +166,11 @@ def invert(growth: Vector, scale: Vector) -> bool:
 
 
 @jit
-def market_slopes(relatives: Matrix, rows: Indices, growth: Vector, scale: Vector, slopes: Vector) -> None:
+def market_slopes(
+    relatives: Matrix, rows: Indices, growth: Vector, scale: Vector, out: Vector, among: Indices | None
+) -> None:
     """Towards every asset. Taking the rounds in pairs halves the writing."""
+    slopes = out if len(out) == relatives.shape[1] else np.empty(relatives.shape[1])
     for i in range(len(slopes)):
         slopes[i] = 0.0
     for t in range(0, len(rows), 2):
@@ -176,12 +179,15 @@ def market_slopes(relatives: Matrix, rows: Indices, growth: Vector, scale: Vecto
         second, g2, s2 = np.uint64(rows[u]), growth[u], scale[u] * (u - t)
         for i in range(len(slopes)):
             slopes[i] += _excess(relatives[first, i], g1, s1) + _excess(relatives[second, i], g2, s2)
+    if among is not None:
+        for k in range(len(out)):
+            out[k] = slopes[among[k]]
 
 
 @jit
-def gather(relatives: Matrix, rows: Indices, assets: Indices, columns: Matrix) -> None:
+def gather(relatives: Matrix, rows: Indices, assets: Indices, columns: Matrix, among: Indices | None) -> None:
     for j in range(len(columns)):
-        i = np.uint64(assets[j])
+        i = np.uint64(assets[j] if among is None else among[assets[j]])
         for t in range(len(rows)):
             columns[j, t] = relatives[np.uint64(rows[t]), i]
 

@@ -1,18 +1,19 @@
 import numpy as np
 
 from ..core import Count, Game, NonNegative, Positive, Strategy, ensemble, mixture, strategy
-from ..maths import assign, log_optimal
+from ..listed import equal_weights
+from ..maths import assign
 from .follow_the_leader import follow_the_leader
-from .matching import narrow, new_gaps, squared_distances
+from .matching import Experts, best_on, narrow, new_past, play_experts, squared_distances
 
 
 @strategy(compiled=True, panel="radius")
 def bk_expert(game: Game, window: Count, radius: tuple[NonNegative, ...]) -> None:
     """The experts of `bk` for one window and falling radii, each of which narrows the last one's rounds."""
-    gaps, weights = new_gaps(len(game.rounds()), window), np.empty((len(radius), game.assets))
-    for _ in game.rounds():
-        history = game.history
-        distances = squared_distances(history, gaps)
+    past, (assets, _) = new_past(game, window, len(radius)), equal_weights(game, window)
+    weights = np.empty((len(radius), game.assets))
+    for seen in game.rounds():
+        distances = squared_distances(past, seen, game.ragged)
         rows = np.arange(window, window + len(distances))
         for level in range(len(radius)):
             before = len(rows)
@@ -20,12 +21,12 @@ def bk_expert(game: Game, window: Count, radius: tuple[NonNegative, ...]) -> Non
             if level:
                 assign(weights[level], weights[level - 1])
             if level == 0 or len(rows) < before:
-                log_optimal(history, rows, weights[level])
-        game.play(weights)
+                best_on(past, rows, weights[level], assets.listed)
+        assets = play_experts(game, assets, weights, past, seen)
 
 
 @ensemble()
-def bk(windows: Count = 5, radii: Count = 10, c: Positive = 1.0) -> Strategy:
+def bk(windows: Experts = 5, radii: Experts = 10, c: Positive = 1.0) -> Strategy:
     """Kernel pattern matching: learn from the past windows that lie close to the latest.
 
     Rule: expert (k, l) plays the best CRP of the rounds that followed a window of k rounds within Euclidean

@@ -1,30 +1,31 @@
 import numpy as np
 
 from ..core import Count, Fraction, Game, Strategy, ensemble, mixture, strategy
-from ..maths import assign, log_optimal
+from ..listed import equal_weights
+from ..maths import assign
 from .follow_the_leader import follow_the_leader
-from .matching import nearest, new_gaps, squared_distances
+from .matching import Experts, best_on, nearest, new_past, play_experts, squared_distances
 
 
 @strategy(compiled=True, panel="share")
 def bnn_expert(game: Game, window: Count, share: tuple[Fraction, ...]) -> None:
     """The experts of `bnn` for one window, which share one ranking of the past."""
-    gaps, weights = new_gaps(len(game.rounds()), window), np.empty((len(share), game.assets))
+    past, (assets, _) = new_past(game, window, len(share)), equal_weights(game, window)
+    weights = np.empty((len(share), game.assets))
     counts = np.empty(len(share), np.int64)
     for seen in game.rounds():
-        history = game.history
         for level in range(len(share)):
             counts[level] = int(share[level] * seen + 1e-9)  # A whole product must not be rounded down.
-        rows = nearest(squared_distances(history, gaps), counts, window)
+        rows = nearest(squared_distances(past, seen, game.ragged), counts, window)
         for level in range(len(share)):
             if level:
                 assign(weights[level], weights[level - 1])
-            log_optimal(history, rows[: counts[level]], weights[level])
-        game.play(weights)
+            best_on(past, rows[: counts[level]], weights[level], assets.listed)
+        assets = play_experts(game, assets, weights, past, seen)
 
 
 @ensemble()
-def bnn(windows: Count = 5, sizes: Count = 10) -> Strategy:
+def bnn(windows: Experts = 5, sizes: Experts = 10) -> Strategy:
     """Nearest-neighbour pattern matching: learn from the past windows that are most like the latest.
 
     Rule: after n rounds, expert (k, p) plays the best CRP of the rounds that followed the ⌊p n⌋ windows of k

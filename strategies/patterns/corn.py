@@ -3,31 +3,33 @@ from typing import Annotated
 import numpy as np
 
 from ..core import Count, Game, Range, Strategy, ensemble, mixture, strategy
-from ..maths import Vector, add_logs, assign, jit, largest, log_optimal, position, softmax
-from .matching import correlations, narrow, new_gaps, squared_distances
+from ..listed import equal_weights
+from ..maths import Vector, add_logs, assign, jit, largest, softmax
+from .matching import Experts, best_on, correlations, narrow, new_past, play_experts
 
 Correlation = Annotated[float, Range(least=-1, most=1)]
 
 # A correlation that equals ρ, as 0 and ±1 often do in small markets, must count despite rounding.
 _ROUNDING = 1e-10
+# Experts that made the same choices can differ in log-wealth by rounding, which must not rank them.
+_SAME_WEALTH = 1e-12
 
 
 @strategy(compiled=True, panel="rho")
 def corn_expert(game: Game, window: Count, rho: tuple[Correlation, ...]) -> None:
     """`corn` for one window and rising thresholds, each of which narrows the last one's rounds."""
-    rounds = len(game.rounds())
-    gaps, means, spreads = new_gaps(rounds, window), np.empty(rounds), np.empty(rounds)
+    past, (assets, _) = new_past(game, window, len(rho)), equal_weights(game, window)
+    means, spreads = np.empty(len(game.rounds())), np.empty(len(game.rounds()))
     weights = np.empty((len(rho), game.assets))
-    for _ in game.rounds():
-        history = game.history
-        likeness = correlations(history, window, squared_distances(history, gaps), means, spreads)
+    for seen in game.rounds():
+        likeness = correlations(past, seen, game.ragged, means, spreads)
         rows = np.arange(window, window + len(likeness))
         for level in range(len(rho)):
             rows = narrow(rows, likeness, rho[level] - _ROUNDING, np.inf, window)
             if level:
                 assign(weights[level], weights[level - 1])
-            log_optimal(history, rows, weights[level])
-        game.play(weights)
+            best_on(past, rows, weights[level], assets.listed)
+        assets = play_experts(game, assets, weights, past, seen)
 
 
 @ensemble()
@@ -47,7 +49,7 @@ def corn(window: Count = 5, rho: Correlation = 0.1) -> Strategy:
 
 
 @ensemble()
-def corn_u(windows: Count = 5, rho: Correlation = 0.1) -> Strategy:
+def corn_u(windows: Experts = 5, rho: Correlation = 0.1) -> Strategy:
     """CORN without a choice of window.
 
     Rule: mix `corn` over windows by wealth.
@@ -62,7 +64,7 @@ def corn_u(windows: Count = 5, rho: Correlation = 0.1) -> Strategy:
 
 
 @ensemble()
-def corn_k(windows: Count = 5, thresholds: Count = 10, top: Count = 5) -> Strategy:
+def corn_k(windows: Experts = 5, thresholds: Experts = 10, top: Count = 5) -> Strategy:
     """CORN with the windows and thresholds that have earned most.
 
     Rule: run `corn` for every window and ρ, and mix the richest few by wealth.
@@ -93,7 +95,10 @@ def _leaders(log_wealth: Vector, top: int) -> Vector:
     rest, kept = np.empty(len(log_wealth)), np.empty(len(log_wealth))
     assign(rest, log_wealth)
     for _ in range(min(top, len(rest))):
-        rest[position(rest, largest(rest))] = -np.inf
+        enough, i = largest(rest) - _SAME_WEALTH, 0
+        while rest[i] < enough:
+            i += 1
+        rest[i] = -np.inf
     for i in range(len(rest)):
         kept[i] = log_wealth[i] if rest[i] == -np.inf else -np.inf
     return kept

@@ -3,7 +3,8 @@ from typing import Annotated
 import numpy as np
 
 from ..core import Game, Range, Unset, strategy
-from ..maths import log_optimal, uniform
+from ..listed import equal_weights
+from .matching import best_on, new_past, play_experts
 
 
 @strategy(compiled=True)
@@ -17,8 +18,9 @@ def follow_the_leader(game: Game, window: Annotated[int | None, Range(least=1), 
     Gaivoronski and Stella, Stochastic nonstationary optimization for finding universal portfolios, Annals of
     Operations Research 100, 2000.
     """
-    weights, rows = uniform(game.assets), np.arange(len(game.rounds()))
+    past, (assets, _) = new_past(game, 0, 1), equal_weights(game, 1)
+    weights, rows = np.empty((1, game.assets)), np.arange(len(game.rounds()))
     for seen in game.rounds():
         first = 0 if window is None else max(0, seen - window)
-        log_optimal(game.history, rows[first : seen if seen > 1 else 0], weights)
-        game.play(weights)
+        best_on(past, rows[first : seen if seen > 1 else 0], weights[0], assets.listed)
+        assets = play_experts(game, assets, weights, past, seen)

@@ -6,39 +6,129 @@ each starts its search from its neighbour's weights.
 """
 
 import math
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from ..maths import Indices, Mask, Matrix, Vector, jit, simd
+from ..core import Game, Range, reserve
+from ..listed import Eligible, carry, next_eligible, or_else
+from ..maths import (
+    Indices,
+    Mask,
+    Matrix,
+    Vector,
+    assign,
+    jit,
+    log_optimal,
+    pack,
+    simd,
+    subroutine,
+    thin,
+    unpack,
+)
+
+Experts = Annotated[int, Range(least=1, most=100)]
+"""How many values one parameter of a family of experts takes."""
+
+# What is summed for two rounds a and b, over the assets that were listed in both. They are returns, x - 1.
+_SQUARED_GAP, _COUNT, _A, _B, _AA, _BB = range(6)
+
+
+class Past(NamedTuple):
+    """Room for every round, filled in as they are played."""
+
+    relatives: Matrix
+    """Real ones. An asset without a price abstains, as in the game: it has the mean growth of the experts."""
+    listed: Mask
+    sums: np.ndarray
+    """For each of the last `window` rounds, in a ring: the six sums with every round before it."""
+    measured: Indices
+    """Its one entry counts the rounds that have all six. Until the market's first gap, one is enough."""
+
+
+@subroutine
+def new_past(game: Game, window: int, experts: int) -> Past:
+    rounds = len(game.rounds())
+    window = window if window < rounds else 0
+    reserve(float(rounds * (6 * window + (experts + 1) * game.assets)))
+    shape, measured = (rounds, game.assets), np.empty(1, np.int64)
+    measured[0] = 0
+    return Past(np.empty(shape), np.empty(shape, np.bool_), np.empty((window, 6, rounds)), measured)
+
+
+@subroutine
+def play_experts(game: Game, assets: Eligible, weights: Matrix, past: Past, t: int) -> Eligible:
+    """Play a row of weights for each expert, and note the round. The first row is left as a warm start."""
+    listed, ragged, x = game.listed, game.ragged, game.play(weights)
+    if game.ragged:
+        observed = game.observed
+        assets = next_eligible(assets, game.listed, observed)
+        if ragged:
+            x = or_else(observed, _mean_growth(weights, x, listed))
+        assign(weights[0], unpack(carry(weights[0], assets), assets.listed, len(x)))
+    for i in range(len(x)):
+        past.relatives[t, i], past.listed[t, i] = x[i], listed[i]
+    return assets
 
 
 @jit
-def new_gaps(rounds: int, window: int) -> Matrix:
-    """Room for the squared distances from each of the last `window` rounds to every round before it."""
-    return np.empty((window if window < rounds else 0, rounds))
+def _mean_growth(weights: Matrix, x: Vector, listed: Mask) -> float:
+    """Summed in order, so that the assets which are not held cannot change its rounding."""
+    grown, held = 0.0, 0.0
+    for k in range(len(weights)):
+        for i in range(len(x)):
+            if listed[i]:
+                grown, held = grown + weights[k, i] * x[i], held + weights[k, i]
+    return grown / held if grown > 0 else 1.0
+
+
+@thin
+def best_on(past: Past, rows: Indices, weights: Vector, listed: Indices) -> None:
+    """Move `weights` to the best CRP of some rounds, among some assets."""
+    packed = pack(weights, listed)
+    log_optimal(past.relatives, rows, packed, listed)
+    assign(weights, unpack(packed, listed, len(weights)))
 
 
 @jit
-def squared_distances(history: Matrix, gaps: Matrix) -> Vector:
+def squared_distances(past: Past, seen: int, ragged: bool) -> Vector:
     """From the latest window to each earlier one; empty until there are two. Call it in every round.
 
-    Only the newest round has to be measured against the past: `gaps` remembers the rest of its window.
+    Only the newest round has to be measured against the past, which remembers the rest of its window. Two
+    windows are compared on the assets listed in both, and the sum is scaled up to the latest one's size.
     """
-    seen, window = len(history), len(gaps)
+    window = len(past.sums)
     if seen == 0 or window == 0:
         return np.empty(0)
-    _measure(history, gaps[(seen - 1) % window])
-    distances = np.empty(seen - window if seen > window + 1 else 0)
-    for k in range(window):
-        row = gaps[(seen + k) % window, k:]
-        for s in range(len(distances)):
-            distances[s] = distances[s] + row[s] if k else row[s]
+    if not ragged:
+        _measure(past.relatives, seen - 1, past.sums[(seen - 1) % window, _SQUARED_GAP])
+        return _over_windows(past.sums, seen, np.int64(_SQUARED_GAP))
+    size = 0.0
+    for t in range(max(seen - window, 0), seen):
+        if t >= past.measured[0]:
+            _measure_listed(past.relatives, past.listed, t, past.sums[t % window])
+        size += past.sums[t % window, _COUNT, t]
+    past.measured[0] = seen
+    distances = _over_windows(past.sums, seen, np.int64(_SQUARED_GAP))
+    counts = _over_windows(past.sums, seen, np.int64(_COUNT))
+    for s in range(len(distances)):
+        distances[s] = distances[s] * (size / counts[s]) if counts[s] else np.inf
     return distances
 
 
+@jit
+def _over_windows(sums: np.ndarray, seen: int, kind: Any) -> Vector:
+    window = len(sums)
+    totals = np.empty(seen - window if seen > window + 1 else 0)
+    for k in range(window):
+        row = sums[(seen + k) % window, kind, k:]
+        for s in range(len(totals)):
+            totals[s] = totals[s] + row[s] if k else row[s]
+    return totals
+
+
 @simd
-def _measure(history: Matrix, gaps: Vector) -> None:
-    newest = len(history) - 1
+def _measure(history: Matrix, newest: int, gaps: Vector) -> None:
     for t in range(newest):
         gap = 0.0
         for i in range(history.shape[1]):
@@ -47,14 +137,40 @@ def _measure(history: Matrix, gaps: Vector) -> None:
         gaps[t] = gap
 
 
+@simd
+def _measure_listed(history: Matrix, listed: Mask, newest: int, sums: Matrix) -> None:
+    for t in range(newest + 1):
+        gap = count = sum_a = sum_b = aa = bb = 0.0
+        for i in range(history.shape[1]):
+            both = 1.0 if listed[newest, i] & listed[t, i] else 0.0
+            a, b = _return(history[newest, i]) * both, _return(history[t, i]) * both
+            gap, count = gap + (a - b) * (a - b), count + both
+            sum_a, sum_b, aa, bb = sum_a + a, sum_b + b, aa + a * a, bb + b * b
+        sums[_SQUARED_GAP, t], sums[_COUNT, t], sums[_A, t], sums[_B, t] = gap, count, sum_a, sum_b
+        sums[_AA, t], sums[_BB, t] = aa, bb
+
+
 @jit
-def correlations(history: Matrix, window: int, distances: Vector, means: Vector, spreads: Vector) -> Vector:
+def _return(relative: float) -> float:
+    # Kept apart from `simd`, which could put off the subtraction and lose its digits.
+    return relative - 1
+
+
+@jit
+def correlations(past: Past, seen: int, ragged: bool, means: Vector, spreads: Vector) -> Vector:
     """Of the latest window with each earlier one, and 0 where either is flat. Call it in every round.
 
-    `means` and `spreads` remember each window's mean return, and its distance from its mean. With them,
-    the law of cosines turns a squared distance into a correlation.
+    With each window's mean return and its distance from that mean, the law of cosines turns a squared
+    distance into a correlation. `means` and `spreads` remember them, for as long as the market has no gap.
     """
+    distances, history, window = squared_distances(past, seen, ragged), past.relatives[:seen], len(past.sums)
     result = np.empty(len(distances))
+    if window == 0:
+        return result
+    if ragged:
+        for s in range(len(result)):
+            result[s] = _correlation(past.sums, seen, s)
+        return result
     latest, length = len(history) - window, window * history.shape[1]
     if latest < 0:
         return result
@@ -71,6 +187,21 @@ def correlations(history: Matrix, window: int, distances: Vector, means: Vector,
         product = 2 * spread * spreads[s]
         result[s] = (spread * spread + spreads[s] * spreads[s] - centred) / product if product > 0 else 0.0
     return result
+
+
+@jit
+def _correlation(sums: np.ndarray, seen: int, s: int) -> float:
+    gap = count = a = b = aa = bb = 0.0
+    slot = seen % len(sums)
+    for t in range(s, s + len(sums)):
+        gap, count = gap + sums[slot, _SQUARED_GAP, t], count + sums[slot, _COUNT, t]
+        a, b = a + sums[slot, _A, t], b + sums[slot, _B, t]
+        aa, bb = aa + sums[slot, _AA, t], bb + sums[slot, _BB, t]
+        slot = slot + 1 if slot + 1 < len(sums) else 0
+    own, other = aa - a * a / count, bb - b * b / count
+    if not (own > 1e-13 * aa and other > 1e-13 * bb):
+        return 0.0
+    return (own + other - gap + (a - b) * (a - b) / count) / (2 * math.sqrt(own * other))
 
 
 @jit

@@ -1,23 +1,30 @@
+from typing import Annotated
+
 import numpy as np
 
-from ..core import Game, Guarantee, NonNegative, Record, strategy
-from ..in_hindsight.best_crp import best_crp
-from ..maths import Matrix, Vector, gradient, jit, softmax
+from ..bayes.adahedge import adahedge_bound, follow_adahedge
+from ..core import Game, Guarantee, Range, Record, Unset, strategy
+from ..maths import Matrix, Vector, jit
+from .gradient import against_crps, play_softmax
 
 # Short enough that no sum of steps overflows.
 _LONGEST_STEP = 1e290
 
 
-def _promise(record: Record, eta: float) -> Guarantee | None:
+def _promise(record: Record, eta: float | None) -> Guarantee | None:
     """Regret to any CRP after t rounds is at most ln N / η + (η/8) Σ_t (max_i g_ti - min_i g_ti)².
+
+    With eta=tuned it is at most 2 √(V ln N) + S (2 + (4/3) ln N): `adahedge`'s bound, with g for ln x.
 
     Every round is measured against the one CRP that is best over the whole market.
     """
+    if eta is None:
+        return against_crps(record, adahedge_bound(record, True))
     if eta == 0:
         return None
     spans = _squared_spans(record.relatives, record.growth)
     with np.errstate(over="ignore"):
-        return record.guarantee(best_crp, np.log(record.assets) / eta + eta * spans / 8)
+        return against_crps(record, np.log(record.assets) / eta + eta * spans / 8)
 
 
 @jit
@@ -43,18 +50,21 @@ def _climb(log_weights: Vector, g: Vector, eta: float) -> None:
 
 
 @strategy(compiled=True, guarantee=_promise)
-def eg(game: Game, eta: NonNegative = 0.05) -> None:
+def eg(game: Game, eta: Annotated[float | None, Range(least=0), Unset("tuned")] = 0.05) -> None:
     """Exponentiated gradient: edge towards what has just done well.
 
     Rule: w_i ∝ w_i exp(η g_i), with g = x / w·x.
 
-    eta: the learning rate. 0 keeps equal weights.
+    eta: the learning rate. 0 keeps equal weights. tuned plays w_i ∝ exp(η Σ g_i), and lowers η as
+        `adahedge` does, which needs neither the horizon nor a limit on the moves.
 
     Helmbold, Schapire, Singer and Warmuth, On-line portfolio selection using multiplicative updates,
     Mathematical Finance 8, 1998.
     """
+    if eta is None:
+        follow_adahedge(game, True)
+        return
     log_weights, g = np.zeros(game.assets), np.empty(game.assets)
     for _ in game.rounds():
-        weights = softmax(log_weights)
-        gradient(g, weights, game.play(weights))
+        play_softmax(game, log_weights, g)
         _climb(log_weights, g, eta)

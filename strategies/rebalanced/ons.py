@@ -1,7 +1,8 @@
 import numpy as np
 
-from ..core import Fraction, Game, Positive, strategy
-from ..maths import add_outer, descend, face_of, gradient, uniform
+from ..core import Fraction, Game, Positive, reserve, strategy
+from ..listed import where_listed
+from ..maths import Mask, Vector, add_outer, descend, face_of, gradient, jit, total, uniform
 
 # Products of numbers up to this size cannot overflow.
 _HUGE = 1e50
@@ -26,10 +27,12 @@ def ons(game: Game, delta: Positive = 0.125, beta: Positive = 1.0, eta: Fraction
     """
     # On the simplex g·p = (g-1)·p + 1. Summing g - 1 leaves the same minimiser, and A well conditioned.
     assets = game.assets
+    reserve(2.0 * assets * assets)
     pull = min(delta + delta / beta, _HUGE) - 1
     a, b = np.zeros((assets, assets)), np.zeros(assets)
+    ones = np.empty(assets)
     for i in range(assets):
-        a[i, i] = 1
+        a[i, i] = ones[i] = 1
     best, weights, g = np.zeros(assets), uniform(assets), np.empty(assets)
     best[0] = 1  # The first minimiser holds few assets, so it is reached sooner from one than from all.
     face = face_of(a, best)
@@ -39,6 +42,24 @@ def ons(game: Game, delta: Positive = 0.125, beta: Positive = 1.0, eta: Fraction
             g[i] = min(g[i], _HUGE) - 1
             b[i] += pull * g[i]
         add_outer(a, g, face)
-        descend(a, b, best, face)
-        for i in range(assets):
-            weights[i] = (1 - eta) * best[i] + eta / assets
+        if game.ragged and _sell_unlisted(best, game.listed):
+            face = face_of(a, best)
+        listed = where_listed(game, ones, 0.0)
+        count = total(listed)
+        if count:
+            descend(a, where_listed(game, b, -np.inf), best, face)
+            for i in range(assets):
+                weights[i] = (1 - eta) * best[i] + eta / count * listed[i]
+
+
+@jit
+def _sell_unlisted(best: Vector, listed: Mask) -> bool:
+    """Hand their weight to one listed asset, if possible one that is held. False if nothing moved."""
+    heir, sold = -1, 0.0
+    for i in range(len(best)):
+        if listed[i] and (heir < 0 or best[i] > best[heir]):
+            heir = i
+    for i in range(len(best)):
+        if heir >= 0 and not listed[i]:
+            sold, best[heir], best[i] = sold + best[i], best[heir] + best[i], 0.0
+    return sold > 0

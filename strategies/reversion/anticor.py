@@ -2,7 +2,8 @@ from typing import Annotated
 
 import numpy as np
 
-from ..core import Game, Range, Strategy, ensemble, mixture, strategy
+from ..core import Game, Range, Strategy, ensemble, mixture, reserve, strategy
+from ..listed import equal_weights, play_eligible
 from ..maths import (
     Matrix,
     Vector,
@@ -11,12 +12,13 @@ from ..maths import (
     inverse_roots,
     jit,
     ln,
+    pack,
     simd,
     slide_moments,
     slide_products,
     sum_trail,
     total,
-    uniform,
+    unpack,
 )
 from .predictors import Window
 from .steps import scale
@@ -41,24 +43,30 @@ def anticor_window(game: Game, window: Window = 30, drifted: bool = False) -> No
     Borodin, El-Yaniv and Gogan, Can we learn to beat the best stock, Journal of Artificial Intelligence
     Research 21, 2004.
     """
-    assets, window = game.assets, min(window, len(game.rounds()))
-    weights, products, scratch = uniform(assets), np.zeros((assets, assets)), np.empty((3, assets))
-    trails = sum_trail(window, window, assets), sum_trail(window, window, assets)
-    # The last rounds' log relatives, and the mean and 1/deviation of the window that each one ends.
+    width, window = game.assets, min(window, len(game.rounds()))
     size = 2 * window + 1
-    logs, means, scales = np.zeros((size, assets)), np.zeros((size, assets)), np.zeros((size, assets))
+    reserve(float(width * (width + 4 * size)))
+    assets, weights = equal_weights(game, 2 * window)
+    products, scratch = np.zeros((width, width)), np.empty((3, width))
+    trails = sum_trail(window, window, width), sum_trail(window, window, width)
+    # The last rounds' log relatives, and the mean and 1/deviation of the window that each one ends.
+    logs, means, scales = np.zeros((size, width)), np.zeros((size, width)), np.zeros((size, width))
     for t in game.rounds():
         now, before = t % size, (t - window) % size
-        x = game.play(weights)
+        assets, weights, x = play_eligible(game, assets, weights)
         if drifted:
-            drift(weights, weights, x)
+            drift(weights, weights, pack(x, assets.listed))
         _take_logs(logs[now], x)
         slide_moments(means[now], scales[now], trails, logs[now], t)
         inverse_roots(scales[now])  # Without variance, an asset has no correlation with any other.
         slide_products(products, logs, t, window, window)
-        if t + 1 >= 2 * window:
-            earlier, later = (means[before], scales[before]), (means[now], scales[now])
-            _transfer(weights, products, window, earlier, later, scratch)
+        if t + 1 >= 2 * window and len(weights):
+            # Only the eligible keep their scale, and so can be claimed on.
+            claimable = unpack(pack(scales[now], assets.listed), assets.listed, width)
+            earlier, later = (means[before], scales[before]), (means[now], claimable)
+            whole = unpack(weights, assets.listed, width)
+            _transfer(whole, products, window, earlier, later, scratch)
+            weights = pack(whole, assets.listed)
 
 
 @ensemble()

@@ -4,7 +4,8 @@ from typing import Literal
 import numpy as np
 
 from ..core import Game, NonNegative, Positive, strategy
-from ..maths import Vector, dot, jit, move, simd, total, uniform
+from ..listed import equal_weights, play_eligible
+from ..maths import Vector, dot, jit, move, pack, simd, store, total
 from .steps import NOISE, scale
 
 
@@ -24,11 +25,15 @@ def cwmr(
     Li, Hoi, Zhao and Gopalkrishnan, Confidence weighted mean reversion strategy for online portfolio
     selection, ACM Transactions on Knowledge Discovery from Data 7, 2013.
     """
-    weights, sigma, direction = uniform(game.assets), uniform(game.assets), np.empty(game.assets)
-    scale(sigma, 1 / game.assets)
+    assets, weights = equal_weights(game, 1)
+    variances, scratch = np.empty(game.assets), np.empty(game.assets)
+    each = 1 / max(len(weights), 1)
+    for i in range(game.assets):
+        variances[i] = each * each
     stdev = len(variant) == len("stdev")  # Comparing the strings would take Numba seconds to compile.
     for _ in game.rounds():
-        x = game.play(weights)
+        assets, weights, x = play_eligible(game, assets, weights)
+        x, sigma, direction = pack(x, assets.listed), pack(variances, assets.listed), scratch[: len(weights)]
         v, s = _moments(direction, sigma, x)
         if s > NOISE**2 * v:
             excess = dot(weights, x) - epsilon
@@ -36,6 +41,7 @@ def cwmr(
             if 0 < step < math.inf:
                 move(weights, direction, step)
                 _sharpen(sigma, x, gain)
+                store(variances, sigma, assets.listed)
 
 
 @simd

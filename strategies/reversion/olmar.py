@@ -1,7 +1,8 @@
 import numpy as np
 
 from ..core import Fraction, Game, NonNegative, strategy
-from ..maths import uniform
+from ..listed import equal_weights, play_eligible
+from ..maths import pack
 from .predictors import Window, moving_average, price_trail, smooth
 from .steps import toward
 
@@ -18,12 +19,13 @@ def olmar(game: Game, window: Window = 5, epsilon: NonNegative = 10.0) -> None:
 
     Li and Hoi, On-line portfolio selection with moving average reversion, ICML 2012.
     """
-    weights, forecast, trail = uniform(game.assets), np.empty(game.assets), price_trail(game, window)
+    assets, weights = equal_weights(game, window)
+    forecast, trail = np.empty(game.assets), price_trail(game, window)
     for t in game.rounds():
-        x = game.play(weights)
+        assets, weights, x = play_eligible(game, assets, weights)
         moving_average(forecast, trail, x, t)
         if t > 0:
-            toward(weights, forecast, epsilon)
+            toward(weights, pack(forecast, assets.listed), epsilon)
 
 
 @strategy(compiled=True)
@@ -38,8 +40,9 @@ def olmar_ema(game: Game, alpha: Fraction = 0.5, epsilon: NonNegative = 10.0) ->
     Li, Hoi, Sahoo and Liu, Moving average reversion strategy for on-line portfolio selection, Artificial
     Intelligence 222, 2015.
     """
-    weights, forecast = uniform(game.assets), np.ones(game.assets)
+    assets, weights = equal_weights(game, 1)
+    forecast = np.ones(game.assets)
     for _ in game.rounds():
-        x = game.play(weights)
+        assets, weights, x = play_eligible(game, assets, weights)
         smooth(forecast, x, alpha)
-        toward(weights, forecast, epsilon)
+        toward(weights, pack(forecast, assets.listed), epsilon)

@@ -2,7 +2,8 @@ import math
 from typing import Literal
 
 from ..core import Game, NonNegative, Positive, strategy
-from ..maths import move, uniform
+from ..listed import equal_weights, play_eligible
+from ..maths import move, pack
 from .steps import scale, step_size
 
 
@@ -19,10 +20,11 @@ def pamr(game: Game, epsilon: NonNegative = 0.5, variant: Literal[0, 1, 2] = 0, 
     Li, Zhao, Hoi and Gopalkrishnan, PAMR: Passive aggressive mean reversion strategy for portfolio selection,
     Machine Learning 87, 2012.
     """
-    weights = uniform(game.assets)
+    assets, weights = equal_weights(game, 1)
     cap = c if variant == 1 else math.inf
     slack = 1 / (2 * c) if variant == 2 else 0.0
     for _ in game.rounds():
-        x = game.play(weights)
+        assets, weights, x = play_eligible(game, assets, weights)
+        x = pack(x, assets.listed)
         scale(x, -1.0)  # To bring w·x down to ε is to bring w·(-x) up to -ε.
         move(weights, x, min(cap, step_size(weights, x, -epsilon, slack)))

@@ -1,11 +1,10 @@
-import math
-
 import numpy as np
 
 from ..core import Game, NonNegative, strategy
-from ..maths import move, uniform
+from ..listed import equal_weights, play_eligible
+from ..maths import pack
 from .predictors import Window, peak, price_trail
-from .steps import scatter
+from .steps import stride
 
 
 @strategy(compiled=True)
@@ -21,10 +20,9 @@ def ppt(game: Game, window: Window = 5, epsilon: NonNegative = 100.0) -> None:
     Lai, Dai, Ren and Huang, A peak price tracking-based learning system for portfolio selection, IEEE
     Transactions on Neural Networks and Learning Systems 29, 2018.
     """
-    weights, forecast, trail = uniform(game.assets), np.empty(game.assets), price_trail(game, window)
+    assets, weights = equal_weights(game, window)
+    forecast, trail = np.empty(game.assets), price_trail(game, window)
     for t in game.rounds():
-        x = game.play(weights)
+        assets, weights, x = play_eligible(game, assets, weights)
         peak(forecast, trail, x, t)
-        length = math.sqrt(scatter(forecast))
-        if length > 0:
-            move(weights, forecast, epsilon / length)
+        stride(weights, pack(forecast, assets.listed), epsilon)

@@ -11,6 +11,8 @@ from ..core import Game, Range
 from ..maths import Matrix, Vector, jit, subroutine
 
 Window = Annotated[int, Range(least=2)]
+SquaredWindow = Annotated[int, Range(least=2, most=1000)]
+"""For a rule that compares each round of its window with each other."""
 
 # The largest ratio of two prices. Its square still fits in a float.
 CEILING = 1e100

@@ -3,8 +3,9 @@ import math
 import numpy as np
 
 from ..core import Game, NonNegative, strategy
-from ..maths import Matrix, Vector, combine, jit, largest, simd, uniform
-from .predictors import CEILING, Window, rebound
+from ..listed import equal_weights, play_eligible
+from ..maths import Indices, Matrix, Vector, combine, jit, largest, pack, pack_rows, simd
+from .predictors import CEILING, SquaredWindow, rebound
 from .steps import toward
 
 _PRECISION = 1e-6
@@ -13,11 +14,11 @@ _MOST_STEPS = 200
 
 
 @strategy(compiled=True)
-def rmr(game: Game, window: Window = 5, epsilon: NonNegative = 5.0) -> None:
+def rmr(game: Game, window: SquaredWindow = 5, epsilon: NonNegative = 5.0) -> None:
     """Robust median reversion: OLMAR with the L1-median of recent prices, which outliers barely move.
 
     Rule: OLMAR's step towards f, the L1-median of the last price vectors over the last price. As in the
-    authors' code, every price is 1 after round 1, and f = x for the first `window` rounds. The median is
+    authors' code, every price is 1 after round 1 (a newcomer's, at its first close), and f = x for the first `window` rounds. The median is
     sought as they seek it: by at most 200 of Weiszfeld's steps, from each asset's own median.
 
     window: how many price vectors the median is taken of.
@@ -27,35 +28,42 @@ def rmr(game: Game, window: Window = 5, epsilon: NonNegative = 5.0) -> None:
     IJCAI 2013.
     """
     window = min(window, len(game.rounds()))
-    weights, forecast = uniform(game.assets), np.empty(game.assets)
-    prices = np.ones(game.assets)
-    recent, ordered = np.ones((window, game.assets)), np.empty((window, game.assets))
-    squares, shares, scratch = np.zeros((window, window)), np.empty(window), np.empty((window + 1, window))
+    assets, weights = equal_weights(game, window)
+    prices, recent, squares = np.ones(game.assets), np.ones((window, game.assets)), np.zeros((window, window))
+    ordered, medians = np.empty((window, game.assets)), np.empty(game.assets)
+    shares, scratch = np.empty(window), np.empty((window + 1, window))
     for t in game.rounds():
-        x = game.play(weights)
+        assets, weights, x = play_eligible(game, assets, weights)
         if t > 0:
-            _advance(prices, recent, squares, x, t % window)
+            _advance(prices, recent, squares, x, t % window, assets.listed)
+        latest, points = pack(prices, assets.listed), pack_rows(recent, assets.listed)
+        for k in range(window):
+            if assets.changed or k == t % window:
+                _distances(squares[k], latest, points, points[k])
+                for j in range(window):
+                    squares[j, k] = squares[k, j]
         if t < window:
-            toward(weights, x, epsilon)
+            toward(weights, pack(x, assets.listed), epsilon)
         else:
-            column_medians(forecast, recent, ordered)
-            _distances(shares, prices, recent, forecast)
+            forecast = medians[: len(weights)]
+            column_medians(forecast, points, ordered)
+            _distances(shares, latest, points, forecast)
             l1_median(shares, squares, scratch)
-            combine(recent, shares, forecast)
+            combine(points, shares, forecast)
             toward(weights, forecast, epsilon)
 
 
 @jit
-def _advance(prices: Vector, recent: Matrix, squares: Matrix, x: Vector, slot: int) -> None:
-    """Move on a round. So that nothing overflows, `prices` are in units of the highest.
+def _advance(prices: Vector, recent: Matrix, squares: Matrix, x: Vector, slot: int, listed: Indices) -> None:
+    """Move on a round. So that nothing overflows, `prices` are in units of the highest listed.
 
     `recent` holds the window's prices as ratios to the last, and `squares` their squared distances.
     """
     for i in range(len(x)):
         prices[i] *= min(x[i], CEILING) if x[i] > 0 else 1.0
-    change = 1 / max(largest(prices), 1 / CEILING)
+    change = 1 / max(largest(pack(prices, listed)), 1 / CEILING) if len(listed) else 1.0
     for i in range(len(x)):
-        prices[i] = max(prices[i] * change, 1 / CEILING)
+        prices[i] = min(max(prices[i] * change, 1 / CEILING), CEILING)
         recent[slot, i] = rebound(x[i])
     for k in range(len(recent)):
         if k != slot:
@@ -66,9 +74,6 @@ def _advance(prices: Vector, recent: Matrix, squares: Matrix, x: Vector, slot: i
     for j in range(len(recent)):
         for k in range(len(recent)):
             squares[j, k] = min(squares[j, k] * change**2, CEILING**2)
-    _distances(squares[slot], prices, recent, recent[slot])
-    for k in range(len(recent)):
-        squares[k, slot] = squares[slot, k]
 
 
 @simd

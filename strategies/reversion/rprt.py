@@ -1,7 +1,8 @@
 import numpy as np
 
 from ..core import Game, NonNegative, Positive, strategy
-from ..maths import Vector, jit, move, total, uniform
+from ..listed import equal_weights, play_eligible
+from ..maths import Vector, jit, move, pack, total
 from .predictors import CEILING, Window, moving_average, price_trail, rebound
 from .steps import step_size
 
@@ -20,14 +21,15 @@ def rprt(game: Game, window: Window = 5, epsilon: NonNegative = 50.0, theta: Pos
     Lai, Yang, Fang and Wu, Reweighted price relative tracking system for automatic portfolio optimization,
     IEEE Transactions on Systems, Man, and Cybernetics: Systems, 2018.
     """
-    weights, phi = uniform(game.assets), np.ones(game.assets)
-    direction, trail = np.empty(game.assets), price_trail(game, window)
+    assets, weights = equal_weights(game, window)
+    phi, forecast, trail = np.ones(game.assets), np.empty(game.assets), price_trail(game, window)
     for t in game.rounds():
-        x = game.play(weights)
+        assets, weights, x = play_eligible(game, assets, weights)
         _reweight(phi, x, theta)
-        moving_average(direction, trail, x, t)
-        _times_deviation(direction, phi)
-        move(weights, direction, step_size(weights, phi, epsilon, 0.0))
+        moving_average(forecast, trail, x, t)
+        direction, tracked = pack(forecast, assets.listed), pack(phi, assets.listed)
+        _times_deviation(direction, tracked)
+        move(weights, direction, step_size(weights, tracked, epsilon, 0.0))
 
 
 @jit

@@ -1,4 +1,6 @@
-"""The passive-aggressive step: the least change of weights that earns a target on a forecast."""
+"""Steps of the weights towards a forecast of the next relatives."""
+
+import math
 
 from ..maths import Vector, dot, jit, move, simd, total
 
@@ -27,6 +29,14 @@ def step_size(weights: Vector, forecast: Vector, epsilon: float, slack: float) -
 def toward(weights: Vector, forecast: Vector, epsilon: float) -> None:
     """w ← proj(w + τ (f - f̄)), with the least τ ≥ 0 that would bring w·f up to ε."""
     move(weights, forecast, step_size(weights, forecast, epsilon, 0.0))
+
+
+@jit
+def stride(weights: Vector, forecast: Vector, length: float) -> None:
+    """w ← proj(w + length · (f - f̄)/‖f - f̄‖)."""
+    distance = math.sqrt(scatter(forecast))
+    if distance > 0:
+        move(weights, forecast, length / distance)
 
 
 @jit

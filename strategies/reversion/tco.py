@@ -1,7 +1,8 @@
 import numpy as np
 
 from ..core import Count, Game, NonNegative, strategy
-from ..maths import Vector, dot, drift, jit, move, total, uniform
+from ..listed import equal_weights, play_eligible
+from ..maths import Vector, dot, drift, jit, move, pack, total
 from .predictors import CEILING, last_price, moving_average, price_trail
 
 
@@ -19,18 +20,20 @@ def tco(game: Game, eta: NonNegative = 10.0, window: Count = 1, penalty: NonNega
     Li, Wang, Huang and Hoi, Transaction cost optimization for online portfolio selection, Quantitative
     Finance 18, 2018.
     """
-    weights, forecast, trail = uniform(game.assets), np.empty(game.assets), price_trail(game, window)
+    assets, weights = equal_weights(game, window)
+    forecast, trail = np.empty(game.assets), price_trail(game, window)
     for t in game.rounds():
-        x = game.play(weights)
-        drift(weights, weights, x)
+        assets, weights, x = play_eligible(game, assets, weights)
+        drift(weights, weights, pack(x, assets.listed))
         if window == 1:
             last_price(forecast, x)
         else:
             moving_average(forecast, trail, x, t)
-        growth = dot(weights, forecast)
+        f = pack(forecast, assets.listed)
+        growth = dot(weights, f)
         if growth > 0:
-            _shrink(forecast, min(1 / growth, CEILING), penalty * game.cost)
-            move(weights, forecast, eta)
+            _shrink(f, min(1 / growth, CEILING), penalty * game.cost)
+            move(weights, f, eta)
 
 
 @jit

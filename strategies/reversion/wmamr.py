@@ -1,7 +1,8 @@
 import numpy as np
 
 from ..core import Count, Game, NonNegative, strategy
-from ..maths import slide_sum, sum_trail, uniform
+from ..listed import equal_weights, play_eligible
+from ..maths import pack, slide_sum, sum_trail
 from .steps import scale, toward
 
 
@@ -16,9 +17,10 @@ def wmamr(game: Game, window: Count = 5, epsilon: NonNegative = 0.5) -> None:
 
     Gao and Zhang, Weighted moving average passive aggressive algorithm for online portfolio selection, 2013.
     """
-    weights, recent = uniform(game.assets), np.empty(game.assets)
-    trail = sum_trail(window, len(game.rounds()), game.assets)
+    assets, weights = equal_weights(game, window)
+    recent, trail = np.empty(game.assets), sum_trail(window, len(game.rounds()), game.assets)
     for t in game.rounds():
-        slide_sum(recent, trail, game.play(weights), t)
+        assets, weights, x = play_eligible(game, assets, weights)
+        slide_sum(recent, trail, x, t)
         scale(recent, -1 / min(t + 1, window))
-        toward(weights, recent, -epsilon)
+        toward(weights, pack(recent, assets.listed), -epsilon)

@@ -1,0 +1,35 @@
+"""What `eg` and `soft-bayes` share: they learn log-weights from the gradient, and compete with every CRP."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core import Game, Guarantee, Record
+from ..in_hindsight.best_crp import best_crp
+from ..maths import Vector, gradient, pack, positions, softmax, store, subroutine, unpack
+
+
+@subroutine
+def play_softmax(game: Game, log_weights: Vector, g: Vector) -> None:
+    """Play the listed assets in proportion to exp(log_weights), and write g = x / w·x: 1 for the others."""
+    if not game.ragged:
+        weights = softmax(log_weights)
+        gradient(g, weights, game.play(weights))
+        return
+    listed = positions(game.listed)
+    weights, own = softmax(pack(log_weights, listed)), pack(g, listed)
+    for i in range(len(g)):
+        g[i] = 1.0
+    gradient(own, weights, pack(game.play(unpack(weights, listed, len(g))), listed))
+    store(g, own, listed)
+
+
+def against_crps(record: Record, bound: ArrayLike) -> Guarantee:
+    """Claim a bound against every CRP whose share of an unlisted asset earns what the strategy does.
+
+    None holds against a CRP that hands that share to its other assets: it can follow any order of listings.
+    """
+    arena = record.arena
+    if arena.gaps:
+        bound = np.where(record.log_wealth > -np.inf, bound, np.inf)  # Ruin spares the shares that abstain.
+        record = Record(arena.with_assets(record.relatives, arena.names), record.weights, record.growth)
+    return record.guarantee(best_crp, bound)
