@@ -13,7 +13,7 @@ _TIE = 1e-13
 
 @jit
 def _award(wins: Vector, x: Vector, listed: Vector) -> None:
-    """An asset that is not listed has 0 in `listed`. It shows the strategy's growth, which can tie at best."""
+    """An unlisted asset has 0 in `listed`. It shows the strategy's growth, which can tie at best."""
     enough = largest(x) * (1 - _TIE)
     for i in range(len(x)):
         if x[i] >= enough and listed[i] > 0:

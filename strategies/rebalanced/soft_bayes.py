@@ -44,7 +44,7 @@ def _largest_variation(relatives: Matrix, weights: Matrix) -> Vector:
 
 @jit
 def _tuned_bound(relatives: Matrix, weights: Matrix, counts: Indices) -> Vector:
-    """An asset's Σ ln(1 + η r) / η stays below ln N / η while η falls, and its Σ r is at most D above that."""
+    """An asset's Σ ln(1 + η r) / η stays below ln N / η while η falls, and Σ r is at most D above it."""
     rounds, assets = relatives.shape
     bound, shortfalls, g, eta = np.empty(rounds), np.zeros(assets), np.empty(assets), _FIRST_RATE
     for t in range(rounds):

@@ -18,8 +18,9 @@ def rmr(game: Game, window: SquaredWindow = 5, epsilon: NonNegative = 5.0) -> No
     """Robust median reversion: OLMAR with the L1-median of recent prices, which outliers barely move.
 
     Rule: OLMAR's step towards f, the L1-median of the last price vectors over the last price. As in the
-    authors' code, every price is 1 after round 1 (a newcomer's, at its first close), and f = x for the first `window` rounds. The median is
-    sought as they seek it: by at most 200 of Weiszfeld's steps, from each asset's own median.
+    authors' code, every price is 1 after round 1 (a newcomer's, at its first close), and f = x for the first
+    `window` rounds. The median is sought as they seek it: by at most 200 of Weiszfeld's steps, from each
+    asset's own median.
 
     window: how many price vectors the median is taken of.
     epsilon: the growth ε asked of the forecast.
