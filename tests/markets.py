@@ -52,3 +52,31 @@ def ragged_prices(draw):
         if i and draw(st.integers(0, 4)) == 0:
             prices[last, i] = 0
     return pd.DataFrame(prices, table.index, table.columns)
+
+
+def changing_market(seed, rounds=40, assets=6, moves=None):
+    """Assets list late, leave, go bankrupt, and drop out of the members and return. At times none is left.
+
+    moves: the relatives to draw from, if not ordinary ones.
+    """
+    rng = np.random.default_rng(seed)
+    shape = rounds + 1, assets
+    prices = np.cumprod(np.exp(rng.normal(0, 0.1, shape)) if moves is None else rng.choice(moves, shape), 0)
+    members, keeper = np.ones(shape, bool), rng.integers(assets)
+    for i in range(assets):
+        first = rng.integers(rounds - 2) if i != keeper and rng.random() < 0.5 else 0
+        last = rng.integers(first + 2, rounds + 1) if i != keeper and rng.random() < 0.4 else rounds
+        prices[:first, i] = prices[last + 1 :, i] = np.nan
+        if rng.random() < 0.2:
+            prices[last, i] = 0
+        if rng.random() < 0.5:
+            members[slice(*np.sort(rng.integers(i == keeper, rounds, 2))), i] = False
+    dates, names = pd.bdate_range("2020-01-01", periods=rounds + 1), [f"S{i}" for i in range(assets)]
+    market = Market.from_prices(pd.DataFrame(prices, dates, names), trust_prices=True)
+    return market.with_members(pd.DataFrame(members, dates, names))
+
+
+def changing_markets(max_rounds=40, max_assets=6):
+    moves = st.sampled_from([None, (0.5, 1.0, 2.0), (1e-3, 0.7, 1.0, 1.1, 1e3)])
+    sizes = st.integers(4, max_rounds), st.integers(2, max_assets)
+    return st.builds(changing_market, st.integers(0, 10**6), *sizes, moves)

@@ -52,7 +52,25 @@ def spolc(game: Game, window: SquaredWindow = 5, gamma: NonNegative = 0.025) -> 
         deviation = _deviation(rows)
         if deviation > 0:
             u, square = _top_direction(rows)
-            assign(weights, _control_loss(rows, u, min(gamma * square / deviation, CEILING)))
+            best = _control_loss(rows, u, min(gamma * square / deviation, CEILING))
+            _share_with_twins(weights, best, rows)
+
+
+@jit
+def _share_with_twins(weights: Vector, best: Vector, rows: Matrix) -> None:
+    """Assets that moved alike in every round, as flat ones do, are equally good and get equal weights."""
+    twins = np.empty(len(best))
+    scale(weights, 0.0)
+    for i in range(len(best)):
+        if best[i] > 0:
+            for j in range(len(best)):
+                twins[j] = 1.0
+            for k in range(len(rows)):
+                for j in range(len(best)):
+                    twins[j] *= rows[k, j] == rows[k, i]
+            part = best[i] / total(twins)
+            for j in range(len(best)):
+                weights[j] += part * twins[j]
 
 
 @jit
