@@ -91,20 +91,18 @@ def _deviation(rows: Matrix) -> float:
 @jit
 def _top_direction(rows: Matrix) -> tuple[Vector, float]:
     """u and θ², by power iteration. Relatives are all near 1, so it takes a few steps."""
-    u, left, square = np.empty(rows.shape[1]), np.empty(len(rows)), 0.0
-    for k in range(len(rows)):
-        left[k] = 1 / math.sqrt(len(rows))
+    u, before, left = np.empty(rows.shape[1]), np.zeros(rows.shape[1]), np.ones(len(rows))
     for _ in range(_MOST_STEPS):
         combine(rows, left, u)
-        square = dot(u, u)
-        scale(u, 1 / math.sqrt(square))
-        change = 0.0
+        scale(u, 1 / math.sqrt(dot(u, u)))
         for k in range(len(rows)):
-            entry = dot(rows[k], u) / math.sqrt(square)
-            left[k], change = entry, max(change, abs(entry - left[k]))
+            left[k] = dot(rows[k], u)
+        change = 0.0
+        for i in range(len(u)):
+            before[i], change = u[i], max(change, abs(u[i] - before[i]))
         if change < 1e-14:
             break
-    return u, square
+    return u, dot(left, left)
 
 
 @jit

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from logwealth.strategies.patterns.matching import correlations, nearest, new_gaps, squared_distances
+from logwealth.strategies.patterns.matching import Past, correlations, nearest, squared_distances
 
 
 @given(
@@ -19,13 +19,31 @@ def test_the_nearest_are_those_of_a_stable_sort(distances, counts):
 
 @pytest.mark.parametrize("window", [1, 2, 7])
 @pytest.mark.parametrize("volatility", [1e-6, 0.02, 2])
-def test_a_spike_leaves_no_trace_in_windows_that_do_not_hold_it(window, volatility):
+@pytest.mark.parametrize("first_gap", [0, 38, 99])
+def test_a_spike_leaves_no_trace_in_windows_that_do_not_hold_it(window, volatility, first_gap):
     x = np.exp(np.random.default_rng(0).normal(0, volatility, (40, 4)))
     x[3, 1] = 1e6
-    gaps, means, spreads = new_gaps(41, window), np.empty(41), np.empty(41)
+    memory = Past(x, np.ones(x.shape, bool), np.empty((window, 6, 41)), np.zeros(1, int))
+    means, spreads = np.empty((2, 41))
     for seen in range(41):
-        distances = squared_distances(x[:seen], gaps)
-        likeness = correlations(x[:seen], window, distances, means, spreads)
+        distances = squared_distances(memory, seen, seen >= first_gap)
+        likeness = correlations(memory, seen, seen >= first_gap, means, spreads)
     *past, latest = (x[s : s + window].ravel() for s in range(41 - window))
     assert distances == pytest.approx([np.sum((p - latest) ** 2) for p in past], rel=1e-12, abs=0)
     assert likeness[4:] == pytest.approx([np.corrcoef(p, latest)[0, 1] for p in past[4:]], abs=1e-9)
+
+
+def test_windows_are_compared_on_the_assets_listed_in_both():
+    rng = np.random.default_rng(0)
+    x, listed = np.exp(rng.normal(0, 0.02, (30, 9))), rng.random((30, 9)) < 0.7
+    memory = Past(x, listed, np.empty((3, 6, 31)), np.zeros(1, int))
+    distances, likeness = (
+        squared_distances(memory, 30, True),
+        correlations(memory, 30, True, *np.empty((2, 31))),
+    )
+    assert len(distances) == 27
+    for s in range(27):
+        both = listed[s : s + 3] & listed[-3:]
+        then, now = x[s : s + 3][both], x[-3:][both]
+        assert distances[s] == pytest.approx(np.mean((then - now) ** 2) * listed[-3:].sum())
+        assert likeness[s] == pytest.approx(np.corrcoef(then, now)[0, 1])
