@@ -1,3 +1,4 @@
+import dataclasses
 import math
 from typing import Annotated
 
@@ -23,22 +24,29 @@ def _grid(rates: int, lowest: float, highest: float) -> list[float]:
 def _promise(record: Record, rates: int, lowest: float, highest: float) -> Guarantee:
     """Regret to any sequence of stocks is at most fixed share's bound for the grid's best rate, plus ln K.
 
-    It is measured against the rate and sequence that leave the least slack. Rates are judged net of costs,
-    so under costs a rate's bound also grows by what following it has cost.
+    It is measured against the rate and sequence that leave the least slack. Rates are judged by their
+    accounts, so a rate's bound also grows by what costs, the calendar and delay have taken from it.
     """
-    assert record.master is not None
+    among = _mixed(rates, lowest, highest).check(record)
+    assert record.master is not None and among is not None
     if record.assets == 1:
-        return record.guarantee(best_stock, math.log(rates))
+        return dataclasses.replace(among, against=best_stock.name)
+    arena, accounts = record.arena, log_wealth_of(record.master.relatives)
     comparator, bound = np.full(record.rounds, -np.inf), np.full(record.rounds, np.inf)
-    relatives = holdable(record.arena)
+    relatives, free = holdable(arena), not arena.ledger or arena.ledger.free(record)
     for k, alpha in enumerate(_grid(rates, lowest, highest)):
         log_wealth, limit = likeliest_sequence(relatives, alpha)
-        if record.arena.cost:
-            net = log_wealth_of(record.master.relatives[:, k])
-            limit += shortfall(fixed_share(alpha=alpha).comparator(record.arena), net)
-        tighter = log_wealth - limit > comparator - bound
+        if not free:
+            limit += shortfall(fixed_share(alpha=alpha).comparator(arena), accounts[:, k])
+        with np.errstate(invalid="ignore"):
+            tighter = log_wealth - limit > comparator - bound
         comparator[tighter], bound[tighter] = log_wealth[tighter], limit[tighter]
-    return record.measure("best-switching", comparator, bound + math.log(rates))
+    regret = among.regret + shortfall(comparator, accounts.max(axis=1))
+    return dataclasses.replace(among, against="best-switching", regret=regret, bound=bound + math.log(rates))
+
+
+def _mixed(rates: int, lowest: float, highest: float) -> Strategy:
+    return mixture([fixed_share(alpha=alpha) for alpha in _grid(rates, lowest, highest)], by=buy_and_hold)
 
 
 @ensemble(guarantee=_promise)
@@ -55,4 +63,4 @@ def adaptive_share(
 
     Monteleoni and Jaakkola, Online learning of non-stationary sequences, NIPS 2003.
     """
-    return mixture([fixed_share(alpha=alpha) for alpha in _grid(rates, lowest, highest)], by=buy_and_hold)
+    return _mixed(rates, lowest, highest)

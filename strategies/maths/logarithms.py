@@ -85,7 +85,7 @@ def softmax(log_weights: Vector) -> Vector:
 def log_wealth_of(growth: Vector) -> Vector:
     """Running log-wealth from each round's growth; -∞ from a ruin on."""
     with np.errstate(divide="ignore"):
-        return np.cumsum(np.log(growth))
+        return np.cumsum(np.log(growth), axis=0)
 
 
 def shortfall(comparator: Vector, log_wealth: Vector) -> Vector:

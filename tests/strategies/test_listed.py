@@ -81,9 +81,9 @@ def test_assets_that_list_at_the_very_end_leave_the_plain_rule(spec):
     np.testing.assert_allclose(ragged[:-2], plain[:-2], rtol=0, atol=1e-9)
 
 
-@given(changing_markets(), st.sampled_from([0, 500]))
-def test_every_guarantee_holds(market, cost_bps):
-    for result in run(market, PROMISING, cost_bps=cost_bps):
+@given(changing_markets(), st.sampled_from([{}, {"cost_bps": 500}, {"rebalance": "weekly"}, {"delay": 2}]))
+def test_every_guarantee_holds(market, frictions):
+    for result in run(market, PROMISING, **frictions):
         assert result.guarantee.held and not np.isnan(result.guarantee.bound).any(), result.name
 
 
@@ -205,7 +205,7 @@ def test_a_newcomer_waits_for_a_window_of_real_prices_which_a_new_member_already
 @pytest.mark.parametrize("spec", ["olmar", "pamr", "olmar-ema", "rmr", "rprt", "tco:eta=1000"])
 def test_a_dead_stocks_flat_price_does_not_outrank_the_living(spec):
     prices = pd.DataFrame(
-        {name: rate ** np.arange(30.0) for name, rate in dict(A=1.1, B=1.02, C=1.2).items()}
+        {name: rate ** np.arange(30.0) for name, rate in {"A": 1.1, "B": 1.02, "C": 1.2}.items()}
     )
     prices["DEAD"] = np.where(prices.index < 10, 1.3 ** np.arange(30.0), np.nan)
     assert weights_of(spec, Market.from_prices(prices))[15:, 1] == pytest.approx(1)
