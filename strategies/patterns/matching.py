@@ -23,7 +23,6 @@ from ..maths import (
     pack,
     simd,
     subroutine,
-    thin,
     unpack,
 )
 
@@ -82,7 +81,7 @@ def _mean_growth(weights: Matrix, x: Vector, listed: Mask) -> float:
     return grown / held if grown > 0 else 1.0
 
 
-@thin
+@jit
 def best_on(past: Past, rows: Indices, weights: Vector, listed: Indices) -> None:
     """Move `weights` to the best CRP of some rounds, among some assets."""
     packed = pack(weights, listed)
