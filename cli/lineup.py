@@ -95,7 +95,7 @@ class LineupOptions:
         return rules
 
     def read(self, reader: Callable[..., Read], path: Path, **options: Any) -> Read:
-        """Read weights or holdings, which need not be written in the style of the prices."""
+        """Read weights, holdings, costs or deposits, which need not be written in the style of the prices."""
         flags = {name: f"table_{name}" for name in ("date_format", "decimal", "sheet", "encoding")}
         with options_as_flags(**flags, columns="holdings_columns"):
             return reader(path, **{name: getattr(self, flag) for name, flag in flags.items()}, **options)
@@ -135,6 +135,13 @@ class FrictionOptions:
     def build(self, lineup: LineupOptions | None = None) -> "Frictions":
         """Call it first, so that bad values are refused before any data is fetched."""
         from ..backtest import Frictions
+        from ..data import read_costs, read_deposits
 
-        given = {name: value for name, value in vars(self).items() if name != "costs"}
+        given, read = dict(vars(self)), (lineup or LineupOptions()).read
+        if costs := given.pop("costs"):
+            if self.cost_bps:
+                raise OptionError("Give --cost-bps or --costs, not both.")
+            given["cost_bps"] = read(read_costs, costs)
+        if self.deposits and (Path(self.deposits).suffix[1:].isalpha() or Path(self.deposits).is_file()):
+            given["deposits"] = read(read_deposits, Path(self.deposits))
         return Frictions(**given)

@@ -5,7 +5,7 @@ from .datasets import CLASSICS, dataset
 from .errors import DataError
 from .files.portfolios import read_holdings, read_weight_table
 from .files.reading import market_of_prices, read, read_table
-from .files.side_data import read_members, read_rates, read_signal
+from .files.side_data import read_costs, read_deposits, read_members, read_rates, read_signal
 from .files.snapshot import check_snapshot_path, write
 from .frames import positions
 from .market import Market
@@ -16,5 +16,6 @@ from .yahoo.downloading import download
 __all__ = [
     "Bound", "CALENDARS", "CLASSICS", "DAY", "DataError", "Market", "atomic_write", "check_snapshot_path",
     "dataset", "download", "instant", "market_of_prices", "positions", "read", "read_holdings",
+    "read_costs", "read_deposits",
     "read_members", "read_rates", "read_signal", "read_table", "read_weight_table", "synthetic", "write",
 ]  # fmt: skip

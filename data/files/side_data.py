@@ -1,4 +1,4 @@
-"""Files that go with a market's prices: its members, a signal, and rates of interest."""
+"""Files that go with a market's prices: its members, a signal, rates of interest, costs and deposits."""
 
 import re
 from pathlib import Path
@@ -18,6 +18,7 @@ from .table import ParsedSheet
 
 RATE_UNITS = "percent", "fraction"
 _TRUTH = {"true": 1.0, "false": 0.0}
+_COSTS = "costbps", "bps", "bp", "cost", "costs", "halfspread", "halfspreadbps"
 
 
 def read_members(path: Source, **style: Any) -> pd.DataFrame:
@@ -81,8 +82,15 @@ def read_signal(path: Source, name: str, assets: tuple[str, ...], **style: Any) 
             f"{printable(path)}: beside its tickers, a signal needs dates and one column of numbers, or one "
             f"named {name}. The columns are {some(list(table.columns), 12)}."
         )
-    names = table[ticker].map("{:.0f}".format) if table[ticker].dtype.kind == "f" else table[ticker]
-    rows = pd.DataFrame({"asset": names, "value": table[chosen[0]]}).dropna(subset="value")
+    return _by_date_and_asset(path, table, ticker, chosen[0])
+
+
+def _names(tickers: Any) -> Any:
+    return tickers.map("{:.0f}".format) if tickers.dtype.kind == "f" else tickers
+
+
+def _by_date_and_asset(path: Source, table: Any, ticker: str, column: str) -> pd.DataFrame:
+    rows = pd.DataFrame({"asset": _names(table[ticker]), "value": table[column]}).dropna(subset="value")
     rows = rows.rename_axis("date").reset_index().drop_duplicates().set_index(["date", "asset"])
     if rows.index.has_duplicates:
         date, asset = rows.index[rows.index.duplicated()][0]
@@ -118,3 +126,45 @@ def read_rates(path: Source, *, rate_unit: str | None = None, **style: Any) -> p
                 f"{option('rate_unit', 'percent')} or {option('rate_unit', 'fraction')}."
             )
         return rates if rate_unit == "fraction" else rates / 100
+
+
+def read_costs(path: Source, **style: Any) -> pd.Series | pd.DataFrame:
+    """What `cost_bps` takes, in basis points: by asset, by date, or both, from a wide or a long file."""
+    table: Any = read_table(path, **style)
+    dated, text = isinstance(table.index, pd.DatetimeIndex), table.select_dtypes(exclude="number")
+    ticker = _ticker_column(table) or (None if dated or text.empty else text.columns[0])
+    numeric = [name for name in table if name not in text and name != ticker]
+    chosen = [name for name in numeric if key(name) in _COSTS] or numeric
+    if ticker is None and dated:
+        costs = table[chosen[0]] if len(chosen) == 1 and key(chosen[0]) in _COSTS else table[numeric]
+    elif ticker is None and len(table) == 1:
+        costs = table.iloc[0]
+    elif ticker is None or len(chosen) != 1 or re.search("(?i)%|percent|pct", chosen[0]):
+        raise DataError(
+            f"{printable(path)}: costs need a column of tickers and one named cost_bps, or dates and a "
+            f"column for each asset. The columns are {some(list(table.columns), 12)}."
+        )
+    elif dated:
+        costs = _by_date_and_asset(path, table, ticker, chosen[0])
+    else:
+        costs = table[chosen[0]].set_axis(_names(table[ticker])).dropna()
+    if 0 < (most := np.nanmax(costs.to_numpy(), initial=0)) < 0.1:
+        raise DataError(
+            f"{printable(path)}: the highest cost is {most:g}, which is no figure in basis points. "
+            "For 0.05%, write 5."
+        )
+    return costs
+
+
+def read_deposits(path: Source, **style: Any) -> pd.Series:
+    """What `deposits` takes, from a column of dates and one of amounts. Negative ones are withdrawals."""
+    table: Any = read_table(path, **style)
+    numeric = list(table.select_dtypes("number"))
+    chosen = [name for name in numeric if key(name) in ("amount", "deposit", "deposits")] or numeric
+    withdrawals = [name for name in numeric if key(name).startswith("withdraw")]
+    if not isinstance(table.index, pd.DatetimeIndex) or len(chosen) != 1 or withdrawals:
+        raise DataError(
+            f"{printable(path)}: deposits need a column of dates and one named amount, in which a "
+            f"withdrawal is negative. The columns are {some(list(table.columns), 12)}."
+        )
+    return table[chosen[0]].dropna()
