@@ -3,6 +3,7 @@
 from . import conformance, live, sweeps
 from .capacity import Capacity, capacity
 from .comparators import STALEST
+from .compiling import compile_all
 from .conformance import *  # noqa: F403
 from .errors import BacktestError
 from .frictions import Frictions
@@ -16,10 +17,9 @@ from .runner import DEFAULT_STRATEGIES, run
 from .sweeps import *  # noqa: F403
 
 __all__ = [
-    "DEFAULT_STRATEGIES", "NOISE", "STALEST", "Account", "Capacity", "capacity",
-    "BacktestError", "Frictions", "Result", "Results",
-    "cost_curve", "execute", "held_log_wealth", "log_wealth_under", "one_day_late", "plain", "risk_summary",
-    "run", "yearly_returns",
+    "DEFAULT_STRATEGIES", "NOISE", "STALEST", "Account", "BacktestError", "Capacity", "Frictions", "Result",
+    "Results", "capacity", "compile_all", "cost_curve", "execute", "held_log_wealth", "log_wealth_under",
+    "one_day_late", "plain", "risk_summary", "run", "yearly_returns",
 ]  # fmt: skip
 __all__ += conformance.__all__
 __all__ += live.__all__

@@ -11,6 +11,7 @@ from ..data import Market
 from ..strategies import best_stock, buy_and_hold, expert_weighted, fixed_share, resolve, uniform_crp
 from ..strategies.core import Rule, distinct
 from .comparators import Against, comparator_of
+from .compiling import compile_on_two_cores
 from .errors import BacktestError
 from .frictions import Frictions
 from .result import Result
@@ -56,6 +57,7 @@ def run(
     def is_plain(rule: Rule | None) -> bool:
         return not getattr(rule or simulator.against, "compiled", True)
 
+    compile_on_two_cores(rules, market.ragged)
     with reporting("Playing", progress):
         *played, _ = Executor().map(play, [*rules, None], here=is_plain)
     names = distinct(rule.name for rule in rules)
