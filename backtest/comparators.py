@@ -27,6 +27,8 @@ class Holding:
 
     market: Market
     """It alone, on the run's closes."""
+    given: Against
+    """What named it."""
 
     @property
     def name(self) -> str:
@@ -49,6 +51,7 @@ class Holding:
 
 
 def comparator_of(against: Against, market: Market) -> Rule | Holding:
+    given = against
     if isinstance(against, str) and against not in market.assets:
         index = AssetIndex(market.assets)
         try:
@@ -61,7 +64,7 @@ def comparator_of(against: Against, market: Market) -> Rule | Holding:
                     raise BacktestError(f"{index.unknown(against)} {error}") from None
                 against = Path(against)
     if isinstance(against, str):
-        return Holding(market.select([against]))
+        return Holding(market.select([against]), against)
     if isinstance(against, os.PathLike):
         against = read(against)
     if isinstance(against, Market):
@@ -73,10 +76,10 @@ def comparator_of(against: Against, market: Market) -> Rule | Holding:
         against = against.whole.prices
     if isinstance(against, pd.DataFrame) and against.shape[1] == 1:
         against = against.iloc[:, 0]
-    return _outside(against, market) if isinstance(against, pd.Series) else resolve(against)
+    return Holding(_outside(against, market), given) if isinstance(against, pd.Series) else resolve(against)
 
 
-def _outside(prices: pd.Series, market: Market) -> Holding:
+def _outside(prices: pd.Series, market: Market) -> Market:
     name = "benchmark" if prices.name is None else str(prices.name)
     own = Market.from_prices(prices.dropna().rename(name))
     if not (own.dated and market.dated):
@@ -86,4 +89,4 @@ def _outside(prices: pd.Series, market: Market) -> Holding:
         missing = when(market.closes[np.argmax(rows < 0)])
         raise BacktestError(f"{name} has no price on {missing} or in the week before. Use other dates.")
     levels = pd.DataFrame({name: own.prices.to_numpy()[rows, 0]}, market.closes)
-    return Holding(Market.from_prices(levels, trust_prices=True, source=name))
+    return Market.from_prices(levels, trust_prices=True, source=name)

@@ -1,6 +1,7 @@
 """One strategy's run: on paper, and net of frictions."""
 
 import dataclasses
+import importlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,11 @@ from .errors import BacktestError
 from .frictions import BASIS_POINTS, Frictions
 from .ledger import Account
 from .simulator import Simulator, cheap_to_replay, depends_on
+
+
+def page_one(subject: Any, title: str | None = None) -> Any:
+    """For `plot` methods. The layer above is found by name when it is called, as pandas finds its backend."""
+    return importlib.import_module("logwealth.reports").plot(subject, title=title)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,6 +58,23 @@ class Result:
     def __repr__(self) -> str:
         marks = " (hindsight)" * self.hindsight + " (keeping its decisions)" * self.decisions_kept
         return f"<Result {self.name}{marks}: wealth {self.final_wealth:.6g}>"
+
+    def _repr_html_(self) -> str:
+        from .results import Results
+
+        return Results(self.simulator, (self,))._repr_html_()
+
+    def plot(self, title: str | None = None) -> Any:
+        """Page one of its report, as a matplotlib figure."""
+        return page_one(self, title)
+
+    @property
+    def is_benchmark(self) -> bool:
+        """Whether it is what the run is measured against, and can be held."""
+        against = self.simulator.against
+        if isinstance(against, Holding):
+            return self.strategy is None and self.market is against.market
+        return not against.hindsight and self.strategy == against
 
     @property
     def market(self) -> Market:
@@ -185,6 +208,14 @@ class Result:
     def targets(self) -> pd.DataFrame:
         """As decided, with weight on unlisted assets moved to the other holdings."""
         return self._frame(self.record.weights[:-1])
+
+    @property
+    def last_holdings(self) -> pd.Series:
+        """The weights at the last close, before any trade there."""
+        account = self._by_asset
+        grown = account.weights[-1] * self.market.relatives[-1] * account.kept[-1]
+        held = grown / account.growth[-1] if account.growth[-1] else 0 * grown
+        return pd.Series(held, list(self.market.assets), name=self.name)
 
     @property
     def next_weights(self) -> pd.Series:

@@ -10,14 +10,14 @@ from typing import Any
 
 import pandas as pd
 
-from ..common import suggest, when
+from ..common import html_table, suggest, when
 from ..data import Market
 from ..strategies import Guarantee, Record, Strategy, StrategyError, best_stock, resolve
-from ..strategies.core import Rule
+from ..strategies.core import Rule, distinct
 from .comparators import Holding
 from .errors import UnknownResult
 from .frictions import Frictions
-from .result import Result
+from .result import Result, page_one
 from .simulator import Simulator
 
 _FIGURES = ("cagr", "volatility", "sharpe", "max_drawdown", "turnover", "break_even_bps")
@@ -54,6 +54,15 @@ class Results:
             among = (result for result in self if result.strategy == against)
             return replace(next(among, None) or Result.play(against, simulator), name=against.name)
         return None
+
+    @cached_property
+    def with_benchmark(self) -> "Results":
+        """The same, with the benchmark as one more result unless it is among them."""
+        if self.benchmark is None or any(result.is_benchmark for result in self):
+            return self
+        name = distinct([*(result.name for result in self), self.benchmark.name])[-1]
+        benchmark = self.benchmark if name == self.benchmark.name else replace(self.benchmark, name=name)
+        return Results(self.simulator, (*self, benchmark))
 
     @property
     def best_stock(self) -> str:
@@ -140,13 +149,24 @@ class Results:
             }
         )
 
+    def plot(self, title: str | None = None) -> Any:
+        """Page one of the report, as a matplotlib figure."""
+        return page_one(self, title)
+
     def __repr__(self) -> str:
-        return "\n".join([self.summary().to_string(), *self.notes])
+        return "\n".join([self.with_benchmark.summary().to_string(), *self._remarks])
 
     def _repr_html_(self) -> str:
-        # Without these classes a notebook would typeset a name such as $SPX$ as mathematics.
-        as_text = "tex2jax_ignore mathjax_ignore"
-        return self.summary().to_html(float_format="{:.4g}".format, na_rep="", classes=as_text)
+        table = self.with_benchmark.summary().dropna(axis=1, how="all")
+        return html_table(table.drop(columns=["log_wealth", "paper_regret"], errors="ignore"), *self._remarks)
+
+    @property
+    def _remarks(self) -> tuple[str, ...]:
+        return (
+            f"Regret is to {self.against}, in nats: 1 is a factor of 2.72 in wealth. The best stock is "
+            f"{self.best_stock}. Sharpe is over a risk-free rate of {self.market.risk_free_text}.",
+            *self.notes,
+        )
 
 
 def _figures(result: Result) -> dict[str, Any]:

@@ -30,7 +30,7 @@ def recorded(function: Callable[Arguments, Made]) -> Callable[Arguments, Made]:
         arguments = signature.bind(*positional, **keywords).arguments
         origin = arguments.pop("self", None)
         if made is not origin and (origin is None or calls_of(origin)):
-            vars(made)["_calls"] = (*calls_of(origin), Call(function, arguments))
+            vars(made)["_calls"] = (*calls_of(origin), Call(recording, arguments))
         return made
 
     return recording

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pyarrow import csv
 
-from ..common import option
+from ..common import option, recorded
 from .errors import DataError, unknown
 from .market import Market
 from .storage import cache_folder
@@ -24,6 +24,7 @@ CLASSICS = "nyse-o", "nyse-n", "tse", "sp500", "msci", "djia"
 SURVIVORS = "The sample's stocks are survivors, chosen in hindsight: their returns flatter every strategy."
 
 
+@recorded
 def dataset(name: str = "sample", *, offline: bool = False, rounds_per_year: float | None = None) -> Market:
     """`sample`, or one of the classics: `nyse-o`, `nyse-n`, `tse`, `sp500`, `msci` and `djia`."""
     key = name.strip().lower().replace("_", "-")

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..common import recorded
 from .errors import DataError
 from .frames import check_size
 from .listings import Listings
@@ -22,6 +23,7 @@ __all__ = ["Paths", "bootstrap", "cover", "horse_race", "iid", "mean_reverting",
 ByAsset = float | Sequence[float] | np.ndarray
 
 
+@recorded
 def iid(
     rounds: int = 1000,
     assets: int = 5,
@@ -38,6 +40,7 @@ def iid(
     return _of_logs(logs, f"iid, seed {seed}")
 
 
+@recorded
 def regimes(
     rounds: int = 1000,
     assets: int = 5,
@@ -56,6 +59,7 @@ def regimes(
     return _of_logs(logs, f"regimes, seed {seed}")
 
 
+@recorded
 def mean_reverting(
     rounds: int = 1000, assets: int = 5, *, half_life: float = 5, volatility: ByAsset = 0.02, seed: int = 0
 ) -> Market:
@@ -68,6 +72,7 @@ def mean_reverting(
     return _of_logs(np.diff(levels, axis=0, prepend=0.0), f"mean-reverting, seed {seed}")
 
 
+@recorded
 def horse_race(
     rounds: int = 1000,
     assets: int | None = None,
@@ -93,6 +98,7 @@ def horse_race(
     return _market(relatives, f"horse race, seed {seed}")
 
 
+@recorded
 def cover(rounds: int = 1000, *, factor: float = 2.0) -> Market:
     """Cover's two stocks: one stands still, and one doubles and halves in turn. Neither gains anything."""
     _check_shape(rounds, 2)
@@ -102,6 +108,7 @@ def cover(rounds: int = 1000, *, factor: float = 2.0) -> Market:
     return _market(relatives, "Cover's two stocks")
 
 
+@recorded
 def bootstrap(market: Market, rounds: int | None = None, *, block: int = 21, seed: int = 0) -> Market:
     """Runs of `block` rounds from a real market, each from a random place, wrapping around at its end.
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...common import Progress, html_table, option, printable, when
+from ...common import Progress, html_table, option, printable, recorded, when
 from ...data import DAY, Bound, Market, instant, read_weight_table
 from ...strategies import Strategy, WeightsTable, resolve, trading_closes, weights_table
 from ...strategies.core import Rule
@@ -160,6 +160,7 @@ def _beyond(weights: Vector, target: Vector | None, band: float) -> bool:
     )
 
 
+@recorded
 def read_weights(path: str | os.PathLike[str], *, margin: bool = False, **style: str | None) -> Strategy:
     """A file of weights by date, wide or long, as a strategy that is named after the file.
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from types import CodeType
 from typing import Any, Self
 
-from ...common import AssetIndex, suggest
+from ...common import AssetIndex, recorded, suggest
 from ..maths import compile_lazily
 from .errors import StrategyError
 from .parameters import Parameter, parameters_of
@@ -123,6 +123,7 @@ class Configurable:
         in_order = tuple((name, settings[name]) for name in parameters if name in settings)
         return dataclasses.replace(self, settings=in_order)
 
+    @recorded
     def named(self, label: str) -> Self:
         """The same under another name in tables and reports."""
         return dataclasses.replace(self, label=label)
