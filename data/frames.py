@@ -247,5 +247,5 @@ class Locator:
             return np.arange(len(names))
         found = self.rows(names, matter)
         if (twice := pd.Index(found).duplicated() & (found >= 0)).any():
-            raise DataError(f"{self.what}: {printable(names[twice.argmax()])} appears twice. Name it once.")
+            raise DataError(f"{self.what}: {printable(names[twice][0])} appears twice. Name it once.")
         return found

@@ -507,7 +507,7 @@ def _first_close(
     if first == rows.start or first >= rows.stop - 1:
         return rows.start, ()
     closed = listings.eligible(slice(rows.start, rows.start + 1))[0] & ~listings.quoted[rows.start]
-    names = some([assets[asset] for asset in np.flatnonzero(closed)])
+    names = some([assets[asset] for asset in np.flatnonzero(closed).tolist()])
     reason = f"there is no price for {names} on {when(closes[rows.start])}"
     return first, (f"The market starts on {when(closes[first])}, since {reason}.",)
 

@@ -48,7 +48,7 @@ def membership(table: Any, closes: pd.Index, earlier: int, locate: Locator) -> n
     if isinstance(table, pd.DataFrame):
         for frame in table, table.reset_index(allow_duplicates=True):
             if columns := spell_columns(frame.columns):
-                return _of_spells(*(frame[column] for column in columns), closes, earlier, locate)
+                return _of_spells([frame[column] for column in columns], closes, earlier, locate)
     frame = by_close(table, closes, earlier, "A table of members without the columns ticker, start and end")
     # A row stands until the next. Before the first there is no member.
     rows = np.searchsorted(frame.index.to_numpy(), closes.to_numpy(), side="right")
@@ -79,14 +79,13 @@ def _booleans(frame: pd.DataFrame) -> np.ndarray:
     return np.array([*answers, False])[codes].reshape(values.shape)
 
 
-def _of_spells(
-    tickers: Any, starts: Any, ends: Any, closes: pd.Index, earlier: int, locate: Locator
-) -> np.ndarray:
+def _of_spells(columns: list[Any], closes: pd.Index, earlier: int, locate: Locator) -> np.ndarray:
     """Both days of a spell count, a blank is open, and spells that overlap are one."""
     if not isinstance(closes, pd.DatetimeIndex):
         raise DataError(
             "Spells of membership need a market with dates. Give a row of booleans for each close."
         )
+    tickers, starts, ends = columns
     if tickers.isna().any():
         raise DataError(f"Spell {tickers.isna().argmax() + 1} of the members has no ticker. Name it.")
     starts, ends = spell_dates(starts, ends)
@@ -117,7 +116,7 @@ def _of_spells(
 def spell_dates(starts: Any, ends: Any, date_format: str | None = None) -> tuple[Any, Any]:
     """Both columns as dates of one format, with NaT for a blank."""
     cells = pd.Series([*starts, *ends], dtype=object)
-    text = cells.map(lambda cell: "" if pd.isna(cell) else _as_text(cell))
+    text: Any = cells.map(lambda cell: "" if pd.isna(cell) else _as_text(cell))
     # Vendors end a current spell in a word, or in a year that pandas cannot hold.
     given = ~(
         text.str.lower().isin([*MISSING, "present", "current", "now"])
