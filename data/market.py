@@ -18,6 +18,8 @@ from .notes import describe, left_out
 from .periods import YEAR, Bound
 from .signals import VOLUME, Signal, signal_of
 
+_COPIES_ON_WRITE = not pd.__version__.startswith("2.")
+
 
 def _frozen(array: np.ndarray) -> np.ndarray:
     array = np.ascontiguousarray(array)
@@ -143,13 +145,12 @@ class Market:
         kept = np.flatnonzero(lifelong.quoted[rows].any(axis=0)).tolist()
         if not kept:
             raise _no_prices()
+        first, why = _first_close(lifelong, universe, closes, rows)
         names, values = tuple(universe[asset] for asset in kept), values[: rows.stop]
         if len(kept) < len(universe):
             values, lifelong = values.take(kept, axis=1), lifelong.columns(kept)
         if common_start and start is None:
             first, why = _common_start(lifelong, names, closes, rows.stop)
-        else:
-            first, why = _first_close(lifelong, names, closes, rows)
         relatives, listings, notes = frames.checked(values, names, closes[: rows.stop], first, **checks)
         # Later prices tell a halt from a delisting, as they do in the longer market.
         ruined = values[last_true(listings.quoted), np.arange(len(kept))] == 0
@@ -251,7 +252,7 @@ class Market:
     @property
     def prices(self) -> pd.DataFrame:
         """(T + 1, N), NaN where there is no price. A market of relatives grows from 1."""
-        return self._price_table.copy(deep=False)
+        return self._price_table.copy(deep=not _COPIES_ON_WRITE)
 
     @cached_property
     def _price_table(self) -> pd.DataFrame:

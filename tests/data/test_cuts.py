@@ -6,7 +6,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from markets import random_prices
 
@@ -41,6 +41,7 @@ def gappy(seed, closes=40):
     return table(prices).set_axis(list("ABCDE"), axis=1), members
 
 
+@example(559, 12, 23, True)
 @given(st.integers(0, 10**6), st.integers(0, 20), st.integers(1, 39), st.booleans())
 def test_a_cut_agrees_with_the_longer_market_on_all_that_was_known(seed, start, end, with_members):
     prices, members = gappy(seed)
