@@ -55,8 +55,9 @@ class Listings(NamedTuple):
     def first_close(self, start: int) -> int:
         """The first close from `start` at which every asset that trades has a price, or else `start`."""
         rows = slice(start, min(start + START_CLOSES, len(self.quoted) - 1))
-        quoted = self.quoted[rows]
-        complete = ~(self.eligible(rows) & ~quoted & quoted.any(axis=0)).any(axis=1)
+        quoted, eligible = self.quoted[rows], self.eligible(rows)
+        trading = (quoted & eligible).any(axis=0)
+        complete = ~(eligible & ~quoted & trading).any(axis=1)
         return start + int(complete.argmax())
 
     def rows(self, start: int, stop: int | None = None) -> "Listings":
