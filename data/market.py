@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..common import CASH, AssetIndex, html_table, option, some, when
+from ..common import CASH, AssetIndex, html_table, option, recorded, some, when
 from . import frames, periods, rates
 from .errors import DataError
 from .listings import Listings, first_true, last_true, listings_of, resampled
@@ -333,6 +333,7 @@ class Market:
         """(T + 1,): true at close 0, and at each period's first close (`monthly`) or last (`month-end`)."""
         return periods.calendar(self.closes, period, self.rounds_per_year, self._following)
 
+    @recorded
     def resample(self, period: str) -> "Market":
         """One round a period, from the first close to each period's last. Total growth is kept."""
         ends = periods.period_starts(self._closes, period, self.rounds_per_year)
@@ -356,6 +357,7 @@ class Market:
             earlier=earlier,
         )
 
+    @recorded
     def head(self, rounds: int) -> "Market":
         """The first rounds, exactly as this market has them."""
         if rounds < 1:
@@ -374,6 +376,7 @@ class Market:
             _following=self._closes[stop],
         )
 
+    @recorded
     def between(self, start: Bound = None, end: Bound = None) -> "Market":
         """The closes from `start` to `end`, both included, without the assets that have no price there.
 
@@ -383,6 +386,7 @@ class Market:
         first, why = _first_close(self._listings.rows(self.earlier), self.assets, self.closes, rows)
         return self.head(rows.stop - 1)._starting(first, why if first else self._why_this_start)
 
+    @recorded
     def select(self, assets: str | Sequence[str | int]) -> "Market":
         """These assets, by name or position, in this order and over the same closes."""
         columns = frames.positions(self.assets, assets, self._index)
@@ -397,6 +401,7 @@ class Market:
             cash=self.cash if self.cash in names else None,
         )
 
+    @recorded
     def with_cash(self, rate: float | pd.Series = 0.0) -> "Market":
         """One more asset, named `cash`, that earns `rate` a year: 0.03 for 3%, or a Series of such rates."""
         if CASH in self.assets:
@@ -412,11 +417,13 @@ class Market:
             cash=CASH,
         ).noting(*notes)
 
+    @recorded
     def with_risk_free(self, rate: float | pd.Series) -> "Market":
         """The yearly rate that money earns and Sharpe ratios are over: 0.03, or a Series by date."""
         growth, notes = rates.growth_at(rate, self._closes, self.whole.round_years, self.earlier)
         return replace(self, _risk_free=growth).noting(*notes)
 
+    @recorded
     def with_members(self, table: Any, *, ignore_unknown: bool = False) -> "Market":
         """An asset can be held only while it is a member: booleans by date, or rows of ticker, start, end.
 
@@ -435,6 +442,7 @@ class Market:
         why = f"The market starts on {when(self.closes[first])}, since no member has a price before."
         return market._starting(first, (why,)) if first else market
 
+    @recorded
     def with_signal(
         self, name: str, table: Any, *, lag: float | None = None, ignore_unknown: bool = False
     ) -> "Market":
@@ -450,6 +458,7 @@ class Market:
         notes = [f"The signal {name} has no value for {some(without)}."] if without else []
         return replace(self, _signals={**self._signals, name: signal}).noting(*locate.notes, *notes)
 
+    @recorded
     def noting(self, *notes: str) -> "Market":
         """The same market with more notes, which reports will show."""
         return replace(self, _remarks=tuple(dict.fromkeys((*self._remarks, *notes)))) if notes else self
