@@ -11,11 +11,11 @@ from .frames import positions
 from .market import Market
 from .periods import CALENDARS, DAY, Bound, instant
 from .storage import atomic_write
-from .yahoo.downloading import download
+from .yahoo.downloading import download, quotes
 
 __all__ = [
     "Bound", "CALENDARS", "CLASSICS", "DAY", "DataError", "Market", "atomic_write", "check_snapshot_path",
-    "dataset", "download", "instant", "market_of_prices", "positions", "read", "read_holdings",
-    "read_costs", "read_deposits",
-    "read_members", "read_rates", "read_signal", "read_table", "read_weight_table", "synthetic", "write",
+    "dataset", "download", "instant", "market_of_prices", "positions", "quotes", "read", "read_holdings",
+    "read_costs", "read_deposits", "read_members", "read_rates", "read_signal", "read_table",
+    "read_weight_table", "synthetic", "write",
 ]  # fmt: skip

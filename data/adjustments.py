@@ -5,8 +5,8 @@ Each function takes one asset's columns, in which NaN is no price, and returns f
 
 import numpy as np
 
-SPLIT_ROWS = 5
-"""A source may apply a split this many closes away from its stated date."""
+NEAR_ROWS = 5
+"""A source may apply an event this many closes away from its stated date."""
 CLEAR_SPLIT = np.log(1.4)
 """Only so large a ratio can be recognised away from its date."""
 STRONG_EVIDENCE = 8.0
@@ -26,7 +26,7 @@ def split_factors(prices: np.ndarray, ratios: np.ndarray) -> np.ndarray:
         at, size = int(np.searchsorted(rows, row)), np.log(ratios[row])
         if at == len(rows) or not (prices[:row] > 0).any():
             continue
-        near = np.arange(max(at - SPLIT_ROWS, 0), min(at + SPLIT_ROWS + 1, len(rows)))
+        near = np.arange(max(at - NEAR_ROWS, 0), min(at + NEAR_ROWS + 1, len(rows)))
         # 1 where the price falls by the ratio, and -1 where it comes back.
         jumps = (abs(moves[near] + size) < 0.06) * 1 - (abs(moves[near] - size) < 0.06)
         if abs(size) < CLEAR_SPLIT or not jumps.any() or jumps.sum() not in (0, 1):
@@ -36,6 +36,25 @@ def split_factors(prices: np.ndarray, ratios: np.ndarray) -> np.ndarray:
             jumps = (near == at) * int(abs(moves[at]) - abs(moves[at] + size) > doubt)
         moves[near] += jumps * size
         steps[rows[near]] /= float(ratios[row]) ** jumps
+    return product_of_later(steps)
+
+
+def dividend_factors(
+    close: np.ndarray, adjusted: np.ndarray, dividends: np.ndarray, gains: np.ndarray
+) -> np.ndarray:
+    """Counts the payouts that the adjusted closes show no sign of, on their date or near it."""
+    steps, rows = np.ones(len(close)), np.flatnonzero((close > 0) & (adjusted > 0))
+    paying = np.flatnonzero((dividends > 0) | (gains > 0))
+    at = np.searchsorted(rows, paying)
+    paying, at = (part[(at > 0) & (at < len(rows))] for part in (paying, at))
+    before, share = close[rows[at - 1]], adjusted[rows] / close[rows]
+    parts = np.nan_to_num([dividends[paying], gains[paying]]) / before
+    paid, least = parts.sum(axis=0), parts.max(axis=0)
+    counted = share[(at + NEAR_ROWS).clip(max=len(rows) - 1)] / share[(at - 1 - NEAR_ROWS).clip(0)] - 1
+    # A large payout that leaves the price where it was is in the wrong unit.
+    real = (paid < 1) & ((least < 0.1) | (close[rows[at]] / before < 1 - least / 2))
+    missed = real & (abs(counted) < paid / 200)
+    steps[paying[missed]] = 1 - paid[missed]
     return product_of_later(steps)
 
 

@@ -17,6 +17,8 @@ ZONES = {
     "Europe/London": ("08:00", "16:30"),
     "Europe/Paris": ("09:00", "17:30"),
     "Asia/Tokyo": ("09:00", "15:30"),
+    "Asia/Seoul": ("09:00", "15:00"),  # As Yahoo says. It shuts at 15:30.
+    "Asia/Taipei": ("09:00", "13:30"),
     "UTC": ("00:00", "23:59"),
 }
 _tests = itertools.count()
@@ -128,21 +130,26 @@ class FakeYahoo:
         meta = {
             "symbol": symbol,
             "currency": more.get("currency", "USD"),
-            "instrumentType": "EQUITY",
+            "instrumentType": more.get("kind", "CURRENCY" if symbol.endswith("=X") else "EQUITY"),
             "exchangeTimezoneName": zone,
             "validRanges": ["1d", "5d", "max"],
             "priceHint": 2,
             "currentTradingPeriod": dict.fromkeys(("pre", "regular", "post"), session),
         }
+        if "live" in more:
+            meta["regularMarketPrice"] = more["live"]
+            meta["regularMarketTime"] = int(more.get("live_at", self.now).timestamp())
         plain = list(more.get("plain", closes))
-        quote = dict.fromkeys(("open", "high", "low", "close"), plain) | {"volume": [1000] * len(plain)}
+        quote = dict.fromkeys(("high", "low", "close"), plain)
+        quote |= {"open": more.get("opens", plain), "volume": more.get("volume", [1000] * len(plain))}
         indicators = {"quote": [quote if plain else {}], "adjclose": [{"adjclose": list(closes)}]}
         if more.get("unadjusted"):
             del indicators["adjclose"]
         result = {"meta": meta, "indicators": indicators}
         if plain:
-            result["timestamp"] = [stamp(day, opens) for day in days]
-        for kind in {"dividends", "splits"} & set(more):
+            moments = (days + pd.Timedelta(f"{opens}:00")).tz_localize(zone)
+            result["timestamp"] = moments.as_unit("s").asi8.tolist()
+        for kind in {"dividends", "splits", "capitalGains"} & set(more):
             events = {stamp(days[row], opens): event for row, event in more[kind].items()}
             result.setdefault("events", {})[kind] = {str(t): e | {"date": t} for t, e in events.items()}
         self.replies[symbol] = 200, json.dumps({"chart": {"result": [result], "error": None}})
@@ -198,5 +205,5 @@ def yahoo(monkeypatch, unplanned, yfinance_cache):
     fake = FakeYahoo(lambda url: refuse(None, "GET", url))
     monkeypatch.setattr(Session, "request", lambda session, *args, **options: fake.request(*args, **options))
     monkeypatch.setattr(history, "now", lambda: fake.now)
-    monkeypatch.setattr(fetching, "sleep", fake.wait)
+    monkeypatch.setattr(fetching, "pause", fake.wait)
     return fake

@@ -3,8 +3,20 @@ from typing import Annotated
 
 from typer import Option
 
+from ...common import paths_in
 from ..console import note
-from ..market import Currency, End, MarketOptions, Offline, Refresh, Repair, Start, Tickers, TrustPrices
+from ..market import (
+    AdjustSplits,
+    Currency,
+    End,
+    MarketOptions,
+    Offline,
+    Refresh,
+    Repair,
+    Start,
+    Tickers,
+    TrustPrices,
+)
 from ..options import OptionError
 
 
@@ -17,6 +29,7 @@ def command(
     refresh: Refresh = False,
     offline: Offline = False,
     trust_prices: TrustPrices = False,
+    adjust_splits: AdjustSplits = False,
     repair: Repair = False,
 ) -> None:
     """Save Yahoo's adjusted closes as a snapshot that --file reads back exactly."""
@@ -25,6 +38,8 @@ def command(
     if not tickers:
         raise OptionError("Name the tickers to download, as in: logwealth download AAPL KO --out prices.csv")
     check_snapshot_path(out)
+    if out.exists() and any(out.samefile(path) for path in paths_in(tickers)):
+        raise OptionError(f"{out} is the list of tickers, and would be lost. Give --out another name.")
     market = MarketOptions(
         tickers,
         start=start,
@@ -33,6 +48,7 @@ def command(
         refresh=refresh,
         offline=offline,
         trust_prices=trust_prices,
+        adjust_splits=adjust_splits,
         repair=repair,
     ).load()
     write(market, out)

@@ -1,128 +1,216 @@
 """Requests to Yahoo, through yfinance: when one is needed, what its failure means, and its retries."""
 
 import logging
+import threading
+import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from time import sleep
+from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from ...common import option, printable, when
+from ...common import Cancelled, Executor, Progress, current_task, option, printable, when
 from ..errors import DataError
 from ..periods import DAY
 from . import history as histories
-from .history import History, cached, store
+from .history import COLUMNS, History, cached, store
 
 REQUEST = {"period": "max", "auto_adjust": False, "keepna": True, "timeout": 20}
-WAITS_SECONDS = 1, 2, 4, 8
+IN_FLIGHT = 4
+RETRY_SECONDS = 1, 2, 4, 8
+RATE_LIMIT_SECONDS = 15, 30, 60, 120
 GIVE_UP_AFTER = 5
 """Symbols in a row for which Yahoo is unavailable."""
 _log = logging.getLogger("logwealth")
 
 
-class Missing(Exception):
+class Failure(Exception):
+    """Why a symbol has no history."""
+
+
+class Missing(Failure):
     """Yahoo answered, and has nothing for the symbol."""
 
 
-class Unavailable(Exception):
+class Unavailable(Failure):
     """Yahoo did not answer properly, and may do so later."""
 
 
-@dataclass
+class RateLimited(Unavailable):
+    """Yahoo refuses this client, whatever the symbol."""
+
+
 class Fetcher:
-    """Histories from the cache where it will do, and otherwise from Yahoo."""
+    """Histories up to `end`: from the cache where it will do, and otherwise from Yahoo."""
 
-    end: pd.Timestamp | None
-    refresh: bool
-    offline: bool
-    outages: int = 0
+    def __init__(self, end: pd.Timestamp | None, refresh: bool, offline: bool) -> None:
+        if refresh and offline:
+            raise DataError(
+                f"{option('refresh', True)} contradicts {option('offline', True)}. Leave out one."
+            )
+        self.end, self.refresh, self.offline = end, refresh, offline
+        self._outages = 0
+        self._in_flight = threading.Semaphore(IN_FLIGHT)
+        self._limited = threading.Event()
+        self._turn = threading.Lock()
+        self._refusals = 1  # In a row, once limited.
 
-    def history(self, symbol: str, repair: bool = False) -> History:
-        history = None if self.refresh else cached(symbol, repair)
-        if self.offline:
-            forbidden = f"{option('offline', True)} forbids a download"
-            if history is None:
-                raise Missing(f"not in the cache, and {forbidden}")
-            if self.end is not None and not history.covers(self.end):
-                raise Missing(
-                    f"the cache covers only up to {when(history.complete_through())}, and {forbidden}"
-                )
-            return history
-        if history is None or not history.covers(self.end) or history.may_have_come_late(self.end):
-            history = self._with_retries(symbol, repair)
-            store(symbol, repair, history)
-        return history
+    def histories(
+        self,
+        symbols: Sequence[str],
+        repair: bool = False,
+        progress: Progress | None = None,
+        since: pd.Timestamp | None = None,
+    ) -> dict[str, History | Failure]:
+        """since: the moment after which an entry must have been fetched, for its live quote to serve."""
+        found: dict[str, Any] = {}
+        wanted = []
+        for symbol in symbols:
+            entry = None if self.refresh else cached(symbol, repair)
+            covers = entry and entry.covers(self.end)
+            usable = entry and (covers if since is None else pd.Timestamp(entry.fetched) >= since)
+            found[symbol] = entry if usable or (self.offline and self.end is None) else None
+            if self.offline and not found[symbol]:
+                lack = f"the cache covers only up to {when(entry.last_date)}" if entry else "not in the cache"
+                found[symbol] = Missing(f"{lack}, and {option('offline', True)} forbids a download")
+            final = entry and usable and covers and entry.kind is not None
+            if not (self.offline or (entry and final and not entry.may_have_changed(self.end))):
+                wanted.append(symbol)
+        if wanted:
+            with _yfinance():
+                # Two more threads read replies while four wait for theirs. A repair changes a shared setting.
+                executor = Executor(1 if repair else IN_FLIGHT + 2)
+                outcomes = executor.map(lambda symbol: self._renew(symbol, found[symbol], repair), wanted)
+                for done, outcome in enumerate(outcomes):
+                    found[wanted[done]] = outcome
+                    if progress:
+                        progress(f"Fetching {wanted[done]}", (done + 1) / len(wanted))
+        return found
 
-    def _with_retries(self, symbol: str, repair: bool) -> History:
-        if self.outages >= GIVE_UP_AFTER:
-            raise Unavailable(f"not tried, after {GIVE_UP_AFTER} failures in a row")
-        # During an outage one symbol's wait speaks for the rest.
-        waits = [] if self.outages else list(WAITS_SECONDS)
+    def _renew(self, symbol: str, entry: History | None, repair: bool) -> History | Failure:
+        """An entry that covers the dates stands in at once if Yahoo has nothing better."""
+        # During an outage the first symbols' waits speak for the rest.
+        waits = [] if self._outages or entry else list(RETRY_SECONDS)
         while True:
             try:
-                history = fetch(symbol, repair)
-            except Unavailable as failure:
-                if not waits:
-                    self.outages += 1
-                    raise
+                history = fetch(symbol, repair, partial(self._request, entry is None))
+            except Failure as failure:
+                if isinstance(failure, Missing | RateLimited) or not waits or self._outages >= GIVE_UP_AFTER:
+                    self._outages = self._outages + 1 if isinstance(failure, Unavailable) else 0
+                    return entry or failure
                 _log.info("%s: %s. Trying again in %d s.", symbol, failure, waits[0])
-                sleep(waits.pop(0))
+                pause(waits.pop(0))
             else:
-                self.outages = 0
+                self._outages = 0
+                store(symbol, repair, history)
                 return history
+
+    def _request(self, patient: bool, **request: Any) -> Any:
+        """After the first sign of a rate limit, requests go one at a time, and all wait while one does."""
+        from yfinance.exceptions import YFRateLimitError
+
+        with self._in_flight:
+            if not self._limited.is_set():
+                try:
+                    return self._send(request)
+                except YFRateLimitError:
+                    self._limited.set()
+        with self._turn:
+            while True:
+                if patient and 0 < self._refusals <= len(RATE_LIMIT_SECONDS):
+                    seconds = RATE_LIMIT_SECONDS[self._refusals - 1]
+                    _log.warning(
+                        "Yahoo is limiting the rate of requests. All wait %d s, then slow down.", seconds
+                    )
+                    pause(seconds)
+                try:
+                    reply = self._send(request)
+                except YFRateLimitError:
+                    self._refusals += patient
+                    if not patient or self._refusals > len(RATE_LIMIT_SECONDS):
+                        raise
+                else:
+                    self._refusals = 0
+                    return reply
+
+    def _send(self, request: dict[str, Any]) -> Any:
+        from yfinance.data import YfData
+
+        if self._outages >= GIVE_UP_AFTER:
+            raise Unavailable(f"not tried, after {GIVE_UP_AFTER} failures in a row")
+        return YfData().get(**request)
+
+
+def pause(seconds: int) -> None:
+    for _ in range(seconds):
+        if current_task().stop.value:
+            raise Cancelled
+        time.sleep(1)
 
 
 @contextmanager
-def _yfinance() -> Iterator[Any]:
-    """yfinance raising its errors and printing nothing. Its settings are process-wide, so are put back."""
+def _yfinance() -> Iterator[None]:
+    """yfinance printing nothing. Its settings are process-wide, so are put back."""
     import yfinance
 
     logger = logging.getLogger("yfinance")
     hidden, level = yfinance.config.debug.hide_exceptions, logger.level
-    yfinance.config.debug.hide_exceptions = False
     logger.setLevel(logging.CRITICAL)
-    # It remembers replies, failures included, and would replay them to a retry.
-    yfinance.data.YfData.cache_get.cache_clear()  # pyright: ignore
     try:
         with warnings.catch_warnings(action="ignore"):
-            yield yfinance
+            yield
     finally:
         yfinance.config.debug.hide_exceptions = hidden
         logger.setLevel(level)
 
 
-def fetch(symbol: str, repair: bool) -> History:
-    """All of a symbol's finished daily closes."""
-    moment = histories.now()
-    with _yfinance() as yfinance:
-        ticker = yfinance.Ticker(symbol)
-        ticker._tz = "UTC"  # Saves a request for the zone, which the reply names anyway.
-        try:
-            bars = ticker.history(**REQUEST)
-            if repair:
-                # Repair asks for finer bars that may not exist, which must not fail the whole request.
-                yfinance.config.debug.hide_exceptions = True
-                ticker = yfinance.Ticker(symbol)
-                ticker._tz = str(bars.index.tz)
-                bars = ticker.history(**REQUEST, repair=True)
-        except Exception as error:
-            raise _meaning(yfinance, ticker, error) from None
-        if repair and bars.empty:
-            raise Unavailable("the request to repair its prices failed")
-        facts = ticker.history_metadata
-        currency, session = facts.get("currency"), facts.get("currentTradingPeriod", {}).get("regular")
-    history = History(_closes(bars), currency, str(bars.index.tz), _closing_seconds(session), str(moment))
-    finished = history.bars.loc[: history.finished(moment)]
-    if finished.empty:
+def fetch(symbol: str, repair: bool, get: Callable[..., Any]) -> History:
+    """One attempt at all of a symbol's daily bars. yfinance makes its requests through `get`."""
+    import yfinance
+
+    def ticker_in(zone: str) -> Any:
+        ticker: Any = yfinance.Ticker(symbol)
+        ticker._tz = zone  # Saves a request for the zone, which the reply names anyway.
+        ticker._data = SimpleNamespace(get=get, cache_get=get)  # Its own cache would replay a failure.
+        return ticker
+
+    moment, ticker = histories.now(), ticker_in("UTC")
+    yfinance.config.debug.hide_exceptions = False
+    try:
+        bars: Any = ticker.history(**REQUEST)
+        if repair:
+            # Repair asks for finer bars that may not exist, which must not fail the whole request.
+            yfinance.config.debug.hide_exceptions = True
+            ticker = ticker_in(str(bars.index.tz))
+            bars = ticker.history(**REQUEST, repair=True)
+    except (Failure, Cancelled):
+        raise
+    except Exception as error:
+        raise _meaning(yfinance, ticker, error) from None
+    if repair and bars.empty:
+        raise Unavailable("the request to repair its prices failed")
+    facts, zone = ticker.history_metadata, str(bars.index.tz)
+    names = ["Open", "Close", "Adj Close", "Volume", "Dividends", "Capital Gains", "Stock Splits"]
+    table = bars.reindex(columns=names, fill_value=0).to_numpy(float)
+    history = History(
+        pd.DataFrame(table, bars.index.tz_localize(None).normalize().as_unit("us"), COLUMNS),
+        facts.get("currency"),
+        zone,
+        _closing_seconds(facts.get("currentTradingPeriod", {}).get("regular")),
+        str(moment),
+        facts.get("instrumentType") or "",
+        facts.get("regularMarketPrice"),
+        str(facts.get("regularMarketTime") or "") or None,
+    )
+    if history.bars["close"].loc[: history.last_date].isna().all():
         raise Missing("Yahoo has no finished close for it")
-    return replace(history, bars=finished)
+    return history
 
 
-def _meaning(yfinance: Any, ticker: Any, error: Exception) -> Exception:
+def _meaning(yfinance: Any, ticker: Any, error: Any) -> Exception:
     if isinstance(error, yfinance.exceptions.YFPricesMissingError):
         reason = printable(error.yahoo_reason or "")
         if "No data found" in reason:
@@ -133,13 +221,15 @@ def _meaning(yfinance: Any, ticker: Any, error: Exception) -> Exception:
     if isinstance(error, ImportError):
         return DataError(f"{option('repair', True)} needs more packages: pip install 'yfinance[repair]'.")
     if isinstance(error, yfinance.exceptions.YFRateLimitError):
-        return Unavailable("Yahoo is limiting the rate of requests (429)")
+        return RateLimited("Yahoo is limiting the rate of requests (429)")
     if isinstance(error, yfinance.exceptions.YFDataException):
         return Unavailable("Yahoo is down for maintenance")
     if type(error).__module__ == "peewee":
         return DataError(f"yfinance's own cache failed ({error}). Delete py-yfinance in your cache folder.")
-    if isinstance(error, OSError) and not isinstance(error, ValueError):
-        return Unavailable(f"the network failed ({type(error).__name__})")
+    # Without curl_cffi, yfinance's own handler of a network error raises an AttributeError.
+    cause = error.__context__ if isinstance(error, AttributeError) else error
+    if isinstance(cause, OSError) and not isinstance(cause, ValueError):
+        return Unavailable(f"the network failed ({type(cause).__name__})")
     return Unavailable(f"Yahoo's server sent an error or an unreadable reply ({type(error).__name__})")
 
 
@@ -149,19 +239,3 @@ def _closing_seconds(session: Any) -> float:
     start, end = (session[edge].tz_localize(None) for edge in ("start", "end"))
     # Some sessions open on the evening before the date that they carry.
     return (end - (start + (end - start) / 2).normalize()).total_seconds()
-
-
-def _closes(bars: Any) -> pd.DataFrame:
-    close, adjusted = bars["Close"].astype(float), bars["Adj Close"].astype(float)
-    if adjusted.equals(close):
-        # Where a reply has no adjusted closes, yfinance copies the plain ones without a word.
-        paid = (bars["Dividends"] / close.ffill().shift()).fillna(0)
-        adjusted = close * _product_of_later(1 - paid)
-    traded = close * _product_of_later(bars["Stock Splits"].replace(0, 1))
-    closes = pd.DataFrame({"adjusted": adjusted, "traded": traded.fillna(adjusted)})
-    closes.index = bars.index.tz_localize(None).normalize().as_unit("us")
-    return closes.dropna()
-
-
-def _product_of_later(factors: Any) -> np.ndarray:
-    return np.r_[factors.to_numpy(float)[:0:-1].cumprod()[::-1], 1.0][: len(factors)]

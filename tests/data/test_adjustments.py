@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from logwealth.data.adjustments import capital_gain_factors, split_factors
+from logwealth.data.adjustments import capital_gain_factors, dividend_factors, split_factors
 
 
 def walk(seed, rounds=300, volatility=0.012):
@@ -68,7 +68,18 @@ def test_a_dividend_that_is_larger_than_its_gain_and_apart_from_it_stays():
     assert (factors == 1).all()
 
 
+@pytest.mark.parametrize(("counted_on", "amount"), [(100, 1), (101, 1), (97, 1), (0, 30)])
+def test_a_dividend_that_was_counted_nearby_or_is_in_the_wrong_unit_stays(counted_on, amount):
+    close = walk(0)
+    adjusted = close * np.where(np.arange(300) < counted_on, 0.98, 1)
+    assert (dividend_factors(close, adjusted, on(100, amount), on(0, 0)) == 1).all()
+
+
 def test_real_histories(outside_data):
+    sound = pd.read_csv(outside_data / "price-files" / "yfinance_single_tz_CALM.csv")
+    close, adjusted, dividends = sound[["Close", "Adj Close", "Dividends"]].to_numpy().T
+    assert (dividend_factors(close, adjusted, dividends, 0 * close) == 1).all()
+    assert close * dividend_factors(close, close, dividends, 0 * close) == pytest.approx(adjusted, rel=1e-4)
     fund = pd.read_csv(outside_data / "price-files" / "yfinance_capital_gains_JENYX.csv")
     columns = fund[["Close", "Adj Close", "Dividends", "Capital Gains"]].to_numpy().T
     mended = columns[1] * capital_gain_factors(*columns)
