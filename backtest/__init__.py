@@ -1,8 +1,9 @@
 """Plays strategies on a market, executes them in a ledger, and measures regret and risk."""
 
-from . import conformance, live, sweeps
+from . import comparisons, conformance, live, sweeps
 from .capacity import Capacity, capacity
 from .comparators import STALEST
+from .comparisons import *  # noqa: F403
 from .compiling import compile_all
 from .conformance import *  # noqa: F403
 from .errors import BacktestError
@@ -21,6 +22,7 @@ __all__ = [
     "Results", "capacity", "compile_all", "cost_curve", "execute", "held_log_wealth", "log_wealth_under",
     "one_day_late", "plain", "risk_summary", "run", "yearly_returns",
 ]  # fmt: skip
+__all__ += comparisons.__all__
 __all__ += conformance.__all__
 __all__ += live.__all__
 __all__ += sweeps.__all__

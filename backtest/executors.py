@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import importlib.util
+import logging
 import pickle
 import tempfile
 import threading
@@ -63,6 +64,15 @@ def each_alone(
 
 def crashed(rule: Rule) -> str:
     return f"{rule} failed: its process crashed, or ran out of memory."
+
+
+def report_failures(failures: list[str], games: int, noun: str) -> None:
+    """Some failures are worth a warning. Only if nothing else is left are they an error."""
+    if len(failures) == games:
+        raise BacktestError(f"Every {noun} failed. The first: {failures[0]}")
+    if failures:
+        message = f"{len(failures):,} of {games:,} {noun}s failed and were left out. The first: {failures[0]}"
+        logging.getLogger("logwealth").warning("%s", message)
 
 
 class InProcess(Executor):

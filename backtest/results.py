@@ -126,20 +126,9 @@ class Results:
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for `json.dumps`. A number that is not finite is None."""
         market = self.market
-        first, last = (f"{close:%Y-%m-%d}" if market.dated else None for close in market.closes[[0, -1]])
         return plain(
             {
-                "market": {
-                    "source": market.source,
-                    "rounds": market.rounds,
-                    "assets": market.assets,
-                    "start": first,
-                    "end": last,
-                    "years": market.years,
-                    "ln_n": self.ln_n,
-                    "notes": market.notes,
-                    "fingerprint": market.fingerprint,
-                },
+                "market": market_dict(market),
                 "settings": self.frictions.to_dict()
                 | {"against": self.against, "risk_free": market.risk_free_text},
                 "best_stock": self.best_stock,
@@ -167,6 +156,21 @@ class Results:
             f"{self.best_stock}. Sharpe is over a risk-free rate of {self.market.risk_free_text}.",
             *self.notes,
         )
+
+
+def market_dict(market: Market) -> dict[str, Any]:
+    first, last = (f"{close:%Y-%m-%d}" if market.dated else None for close in market.closes[[0, -1]])
+    return {
+        "source": market.source,
+        "rounds": market.rounds,
+        "assets": market.assets,
+        "start": first,
+        "end": last,
+        "years": market.years,
+        "ln_n": math.log(len(market.assets)),
+        "notes": market.notes,
+        "fingerprint": market.fingerprint,
+    }
 
 
 def _figures(result: Result) -> dict[str, Any]:

@@ -22,6 +22,14 @@ Player = Rule | str | pd.DataFrame
 DEFAULT_STRATEGIES = (buy_and_hold, best_stock, expert_weighted, fixed_share, uniform_crp)
 
 
+def rules_of(strategies: Iterable[Player] | Player) -> list[Rule]:
+    if isinstance(strategies, Player) or not isinstance(strategies, Iterable):
+        strategies = [strategies]
+    if not (rules := [resolve(spec) for spec in strategies]):
+        raise BacktestError("There is no strategy to run. Give at least one.")
+    return rules
+
+
 def run(
     market: Market | pd.DataFrame,
     strategies: Iterable[Player] | Player = DEFAULT_STRATEGIES,
@@ -42,11 +50,7 @@ def run(
     """
     market = as_market(market)
     frictions = Frictions.of(market, frictions, **options)
-    if isinstance(strategies, Player) or not isinstance(strategies, Iterable):
-        strategies = [strategies]
-    rules = [resolve(spec) for spec in strategies]
-    if not rules:
-        raise BacktestError("There is no strategy to run. Give at least one.")
+    rules = rules_of(strategies)
     simulator = Simulator(market, frictions, comparator_of(against, market))
     for rule in rules:
         rule.arguments(simulator.arena)  # A setting that does not fit this market fails before any long work.

@@ -4,7 +4,7 @@ import logging
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from ..common import QUIET_SECONDS, Pace
@@ -13,7 +13,8 @@ LOG_LINE_SECONDS = 5.0
 
 
 def note(text: str) -> None:
-    print(text, file=sys.stderr)
+    with suppress(BrokenPipeError):  # A reader who has left must not stop the files from being written.
+        print(text, file=sys.stderr)
 
 
 class _Notes(logging.Handler):

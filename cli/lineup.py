@@ -27,10 +27,6 @@ CostBps = Annotated[float, Option(metavar="X", help="The cost of each unit bough
 Rebalance = Annotated[
     str, Option(metavar="WHEN", help="Trade daily, weekly, monthly, quarterly, yearly, or as in month-end.")
 ]
-Reports = Annotated[
-    list[Path] | None,
-    Option("--report", metavar="PATH", help="Write a report: .pdf, .png or .svg. Repeatable."),
-]
 
 
 @dataclass(frozen=True)

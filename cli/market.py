@@ -126,7 +126,7 @@ class MarketOptions:
         if len(sources) > 1:
             words = f" Taken for tickers: {' '.join(self.tickers)}." if self.tickers else ""
             raise OptionError(f"Choose one source of data, not {' and '.join(sources)}.{words}")
-        if len(datasets := self._datasets()) > 1:
+        if len(datasets := self.datasets()) > 1:
             raise OptionError(
                 f"This command takes one dataset, not {' and '.join(datasets)}. "
                 "For several, use logwealth compare."
@@ -138,7 +138,7 @@ class MarketOptions:
         """By name, a market for each dataset, one for each file or folder, and one of all the tickers."""
         self._refuse_idle_options()
         blank = replace(self, tickers=None, file=None, dataset=None)
-        parts = {name: replace(blank, dataset=[name]) for name in self._datasets()}
+        parts = {name: replace(blank, dataset=[name]) for name in self.datasets()}
         files = list(dict.fromkeys(self.file or ()))
         stems = [path.resolve().name.removesuffix(".gz").rsplit(".", 1)[0] for path in files]
         for path, stem in zip(files, stems, strict=True):
@@ -164,7 +164,7 @@ class MarketOptions:
         sources = {"tickers": self.tickers, "--file": self.file, "--dataset": self.dataset is not None}
         return [name for name, value in sources.items() if value] or ["--dataset"]
 
-    def _datasets(self) -> list[str]:
+    def datasets(self) -> list[str]:
         from ..data import CLASSICS
 
         given = [self.dataset] if isinstance(self.dataset, str) else self.dataset or ()
@@ -294,7 +294,7 @@ class MarketOptions:
             return market if self.assets is None else market.select(self.assets)
         if self.dataset is None:
             note("Using the sample dataset. For other data give tickers, --file or --dataset.")
-        (name,) = self._datasets() or ["sample"]
+        (name,) = self.datasets() or ["sample"]
         market = data.dataset(name, offline=self.offline, rounds_per_year=self.rounds_per_year)
         if self.assets is not None:
             market = market.select(self.assets)

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
 from typer import Option
 from typer.core import TyperCommand
@@ -24,6 +24,14 @@ def grouped(heading: str, word: str, help: str) -> Any:
     if word.startswith("--"):
         return Option(word, help=help, rich_help_panel=heading)
     return Option(metavar=word, help=help, rich_help_panel=heading)
+
+
+@dataclasses.dataclass(frozen=True)
+class CoreOptions:
+    workers: Annotated[int | None, Option(metavar="N", help="How many cores to use. Default: all.")] = None
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Play on this Dask scheduler's cluster.")
+    ] = None
 
 
 class GroupedHelp(TyperCommand):

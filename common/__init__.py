@@ -18,11 +18,11 @@ from .messages import (
     suggest,
     when,
 )
-from .progress import QUIET_SECONDS, Cancelled, Pace, Progress, Task, current_task, portion, reporting
+from .progress import QUIET_SECONDS, Cancelled, Pace, Progress, Task, aside, current_task, portion, reporting
 
 __all__ = [
     "CASH", "QUIET_SECONDS", "AssetIndex", "Call", "Cancelled", "Crashed", "Executor", "LogwealthError",
-    "Pace", "Progress", "Task", "calls_of", "cores", "count", "current_task", "for_this_reader", "html_table",
-    "option", "options_as_flags", "paths_in", "portion", "printable", "recorded", "reporting", "some",
-    "suggest", "when",
+    "Pace", "Progress", "Task", "aside", "calls_of", "cores", "count", "current_task", "for_this_reader",
+    "html_table", "option", "options_as_flags", "paths_in", "portion", "printable", "recorded", "reporting",
+    "some", "suggest", "when",
 ]  # fmt: skip

@@ -53,15 +53,23 @@ def current_task() -> Task:
 @contextlib.contextmanager
 def portion(start: float, end: float) -> Iterator[None]:
     """The block is one of several steps, and takes the current task from one fraction to another."""
+    task = current_task()
+    with aside() as step:
+        task.fraction = lambda: start + (end - start) * step.fraction()
+        yield
+    task.fraction = lambda: end
+
+
+@contextlib.contextmanager
+def aside() -> Iterator[Task]:
+    """The block can be called off with the current task, but does not count towards its fraction."""
     task, step = current_task(), Task()
     task.parts[step] = step
     step.stop.value = task.stop.value
-    task.fraction = lambda: start + (end - start) * step.fraction()
     try:
         with step.current():
-            yield
+            yield step
     finally:
-        task.fraction = lambda: end
         del task.parts[step]
 
 

@@ -9,7 +9,10 @@ from ..common import LogwealthError
 Destination = str | os.PathLike[str]
 FORMATS = ".pdf", ".png", ".svg"
 EXPORTS = "summary", "wealth", "log_wealth", "regret", "weights", "trades", "relatives"
-_SUMMARY_STARTS = b'"name","hindsight","final_wealth",', b'"name","loss","best_expert_loss",'
+_SUMMARY_STARTS = (
+    *(b'"name","hindsight","final_wealth",', b'"name","loss","best_expert_loss",'),
+    *(b'"market","name","hindsight",', b'"market","strategy","hindsight",'),
+)
 
 
 class ReportError(LogwealthError):

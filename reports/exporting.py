@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from ..backtest import NOISE, Result, Results, Sweep, one_day_late, risk_summary
+from ..backtest import METRICS, NOISE, Comparison, Result, Results, Sweep, Sweeps, one_day_late, risk_summary
 from ..data import Market, atomic_write
 from ..strategies.forecasters import Forecast
 from ..strategies.maths import Matrix
@@ -19,21 +19,23 @@ from .destination import Destination, ReportError, check_export
 
 Columns = Sequence[tuple[str, Any]]
 Tables = dict[str, Iterable[Columns]]
-Subject = Results | Result | Sweep | Forecast | Sequence[Forecast]
+Subject = Results | Result | Sweep | Sweeps | Comparison | Forecast | Sequence[Forecast]
 
 
 def several(results: Results | Result) -> Results:
     return Results(results.simulator, (results,)) if isinstance(results, Result) else results
 
 
-def subject_of(given: Subject, caller: str) -> Results | Sweep | list[Forecast]:
+def subject_of(given: Subject, caller: str) -> Results | Sweep | Sweeps | Comparison | list[Forecast]:
     """What `save` and `export` take, with a single result or forecast as a collection of one."""
-    if isinstance(given, Results | Result | Sweep):
-        return given if isinstance(given, Sweep) else several(given)
+    if isinstance(given, Results | Result):
+        return several(given)
+    if isinstance(given, Sweep | Sweeps | Comparison):
+        return given
     forecasts: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
     if not forecasts or not all(isinstance(one, Forecast) for one in forecasts):
         raise ReportError(
-            f"{caller} is made of what run, sweep or forecast returns, not {type(given).__name__}."
+            f"{caller} is made of what run, sweep, compare or forecast returns, not {type(given).__name__}."
         )
     return forecasts
 
@@ -46,6 +48,16 @@ def export(results: Subject, folder: Destination) -> list[Path]:
     subject = subject_of(results, "An export")
     if isinstance(subject, list):
         tables, names = _of_forecasts(subject), [str(name) for one in subject for name in one.experts]
+    elif isinstance(subject, Comparison):
+        tables, names = _of_comparison(subject), [*subject.markets, *subject.strategies]
+    elif isinstance(subject, Sweeps):
+        summary = subject.summary().reset_index()
+        tables = {"summary": [_columns(summary)], "trials": [_columns(subject.table)]}
+        names = [
+            *subject,
+            *subject.table["name"],
+            *(name for one in subject.values() for name in one.market.assets),
+        ]
     else:
         run = subject.results if isinstance(subject, Sweep) else subject
         tables, names = _of_run(run), [*run.market.assets, *(result.name for result in run)]
@@ -69,6 +81,15 @@ def _of_forecasts(forecasts: Sequence[Forecast]) -> Tables:
     names = [one.name for one in forecasts]
     summary = pd.DataFrame([one.to_dict() for one in forecasts]).drop(columns=["details", "open_predictions"])
     return {"summary": [_columns(summary)], "losses": stacked("history"), "weights": stacked("weights")}
+
+
+def _of_comparison(found: Comparison) -> Tables:
+    def wide(metric: str) -> Columns:
+        table = found.table(metric)
+        return [("strategy", list(map(as_text, table.index))), *table.items()]
+
+    summary = _columns(found.cells.swaplevel().reset_index())
+    return {"summary": [summary]} | {metric: [wide(metric)] for metric in METRICS}
 
 
 def _of_run(results: Results) -> Tables:

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 import matplotlib
 from matplotlib.figure import Figure
 
-from ..backtest import Sweep
+from ..backtest import Comparison, Sweep, Sweeps
+from .comparison import comparison_pages
+from .comparison import plot_paths as plot_paths
 from .destination import Destination
 from .exporting import Subject, subject_of
 from .forecast import forecast_page
@@ -14,6 +16,8 @@ from .forecast import save_forecast as save_forecast
 from .page import Heading, Page
 from .pages import run_pages
 from .rendering import picture, write
+from .sensitivity import plot_sensitivity as plot_sensitivity
+from .sensitivity import sensitivity_pages
 from .sweep import save_sweep as save_sweep
 from .sweep import sweep_page
 
@@ -57,6 +61,10 @@ def pages_of(
     subject = subject_of(results, "A report")
     if isinstance(subject, Sweep):
         pages = iter([sweep_page(subject)])
+    elif isinstance(subject, Sweeps):
+        pages = sensitivity_pages(subject)
+    elif isinstance(subject, Comparison):
+        pages = comparison_pages(subject)
     elif isinstance(subject, list):
         pages = iter([forecast_page(subject)])
     else:

@@ -3,14 +3,18 @@
 import math
 from typing import Any
 
-from ..backtest import Sweep
-from ..common import option
+from ..backtest import Sweep, Sweeps
+from ..common import count, option, some
 from ..strategies.maths import shortfall
 from .formatting import MISSING, number_text, percent_text, wealth_text
 
 EARNED = "What would it have earned without knowing the best setting?"
 LUCK = "Is it luck? On net returns in excess of buy-and-hold"
 HEADINGS = "wealth", "CAGR", "Sharpe", "max\ndrawdown", "turnover\na year", "excess\na year"
+MARKET_HEADINGS = (
+    *("market", "best\nsetting*", "walk-\nforward", "mixture", "buy-and-\nhold"),
+    *("deflated\nSharpe", "over-\nfitting"),
+)
 
 
 def figures(row: Any) -> list[str]:
@@ -89,3 +93,34 @@ def spread_notes(sweep: Sweep) -> list[str]:
     if broken := table.index[~table["held"].fillna(True)].tolist():
         notes.append(f"{len(broken):,} BROKE their own guarantee, first {sweep.label(broken[0])}")
     return notes
+
+
+def markets_scope(found: Sweeps) -> str:
+    trials = max(len(sweep.table) for sweep in found.values())
+    markets = f"{count(len(found), 'market')}: {some(list(found), 6)}"
+    return f"{markets}; {found.frictions}. Trials on each: {trials:,}."
+
+
+def market_rows(found: Sweeps) -> list[list[str]]:
+    """The cells under `MARKET_HEADINGS`."""
+    return [
+        [
+            market,
+            *(wealth_text(result.final_log_wealth) for result in sweep.results),
+            number_text(sweep.luck.deflated_sharpe, 3),
+            number_text(sweep.luck.overfitting, 3),
+        ]
+        for market, sweep in found.items()
+    ]
+
+
+def market_notes(found: Sweeps) -> list[str]:
+    best = [f"{sweep.label(sweep.best_trial)} on {market}" for market, sweep in found.items()]
+    notes = [f"* hindsight, which nobody could have played: {some(best, 12)}"]
+    table: Any = found.table
+    if broken := table[~table["held"].fillna(True)]["market"].unique().tolist():
+        notes.append(f"A trial BROKE its own guarantee on {some(broken)}.")
+    if failed := sum(len(sweep.failures) for sweep in found.values()):
+        notes.append(f"Failed, and left out: {count(failed, 'trial')}.")
+    lost = [f"Every trial failed on {market}: {why}" for market, why in found.failures.items()]
+    return notes + [line.partition("\n")[0] for line in lost[:5]]

@@ -1,6 +1,7 @@
 """Many settings at once, judged without hindsight."""
 
-from .outcome import Sweep
+from .grid import COST
+from .outcome import Sweep, Sweeps
 from .runner import sweep
 
-__all__ = ["Sweep", "sweep"]
+__all__ = ["COST", "Sweep", "Sweeps", "sweep"]

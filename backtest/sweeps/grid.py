@@ -1,6 +1,5 @@
 """What a sweep tries: a grid of parameters becomes settings, and a size becomes subsets of assets."""
 
-import dataclasses
 import itertools
 import math
 import re
@@ -14,13 +13,14 @@ import numpy as np
 from ...common import option, suggest
 from ...data import Market, positions
 from ...strategies import Strategy
-from ...strategies.core import Parameter, Rule
+from ...strategies.core import Rule
 from ..errors import BacktestError
 
 Subset = tuple[int, ...]
 Subsets = int | str | Iterable[Sequence[str]] | None
 
 MOST_TRIALS = 1_000_000
+COST = "cost_bps"
 
 _NUMBER = r"\s*([-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d{1,3})?)\s*"
 _RANGE = re.compile(f"{_NUMBER}:{_NUMBER}(?::(x?){_NUMBER})?", re.IGNORECASE)
@@ -39,9 +39,8 @@ def settings_of(rules: Sequence[Rule], grid: Mapping[str, Any]) -> tuple[Strateg
     axes: list[dict[str, list[Any]]] = [{} for _ in rules]
     # `olmar.window` comes after `window`, and so takes its place for that strategy.
     for key in sorted(grid, key=lambda key: "." in key):
-        name, takers = _takers(key, rules)
-        for k in takers:
-            axes[k][name] = _values(grid[key], rules[k].parameters[name])
+        for k, name in _takers(key, rules):
+            axes[k][name] = _values(grid[key], name, rules[k].parameters[name].kind in (int, float))
     refuse_too_many(sum(math.prod(map(len, own.values())) for own in axes))
     settings = (
         _configured(rule, dict(zip(own, values, strict=True)))
@@ -51,39 +50,71 @@ def settings_of(rules: Sequence[Rule], grid: Mapping[str, Any]) -> tuple[Strateg
     return tuple(dict.fromkeys(settings))
 
 
+def costs_of(rules: Sequence[Rule], grid: Mapping[str, Any]) -> tuple[dict[str, Any], tuple[float, ...]]:
+    """The grid without its key `cost_bps`, and that key's values. A cost is nothing to choose."""
+    if not (isinstance(grid, Mapping) and all(isinstance(key, str) for key in grid)):
+        raise BacktestError('The grid must map parameters to their values, such as {"window": [3, 5, 10]}.')
+    taken = any(COST in rule.parameters for rule in rules)
+    keys = [key for key in grid if _spelled(key) == COST and not taken]
+    try:
+        costs = {float(cost) for key in keys for cost in _values(grid[key], COST, numeric=True)}
+    except BacktestError:
+        raise
+    except (TypeError, ValueError):
+        raise BacktestError(f"The grid's {COST} must be numbers, such as 0:100:10.") from None
+    return {key: values for key, values in grid.items() if key not in keys}, tuple(sorted(costs))
+
+
 def family(rule: Rule) -> str:
     """A strategy's name without its settings."""
+    if not rule.label and rule.construction and rule.construction.function == "chain":
+        return "+".join(map(family, rule.children))
     return rule.name.partition(":")[0]
 
 
-def _takers(key: str, rules: Sequence[Rule]) -> tuple[str, list[int]]:
-    """The parameter that a key of the grid names, and the strategies that leave it open."""
-    owner, _, name = key.strip().rpartition(".")
-    owner, name = owner.replace("_", "-"), name.replace("-", "_")
-    owners = {k: rule for k, rule in enumerate(rules) if owner in ("", family(rule).replace("_", "-"))}
-    if not owners:
-        raise BacktestError(f"The grid names {key}, but {owner} is not among the strategies of this sweep.")
-    having = [k for k, rule in owners.items() if name in rule.parameters]
+def _spelled(key: str) -> str:
+    return key.strip().replace("-", "_")
+
+
+def _takers(key: str, rules: Sequence[Rule]) -> list[tuple[int, str]]:
+    """The strategies that leave open the parameter that a key of the grid names, and what each calls it."""
+    owner, _, name = _spelled(key).rpartition(".")
+    offered = [
+        (k, own)
+        for k, rule in enumerate(rules)
+        for own in rule.parameters
+        if owner in ("", _spelled(own.rpartition(".")[0] or family(rule)))  # A chain's are like `cap.most`.
+    ]
+    having = [(k, own) for k, own in offered if own.rpartition(".")[2] == name]
     if not having:
-        known = dict.fromkeys(parameter for rule in owners.values() for parameter in rule.parameters)
-        names = " or ".join(dict.fromkeys(map(family, owners.values())))
+        parts = dict.fromkeys(part for rule in rules for part in family(rule).split("+"))
+        names = " or ".join(part for part in parts if owner in ("", _spelled(part)))
+        if not names:
+            absent = key.rpartition(".")[0]
+            raise BacktestError(
+                f"The grid names {key}, but {absent} is not among the strategies of this sweep."
+            )
+        known = dict.fromkeys(own for _, own in offered)
         choice = f"Choose from {', '.join(known)}." if known else "There are none."
-        raise BacktestError(f"{name} is no parameter of {names}.{suggest(name, known)} {choice}")
-    takers = [k for k in having if name not in dict(rules[k].settings)]
+        hint = suggest(name, [*(own.rpartition(".")[2] for own in known), COST])
+        raise BacktestError(f"{name} is no parameter of {names}.{hint} {choice}")
+    takers = [(k, own) for k, own in having if own not in dict(rules[k].settings)]
     if not takers:
-        raise BacktestError(f"{rules[having[0]].name} already fixes {name}. Set it there or in the grid.")
-    return name, takers
+        raise BacktestError(f"{rules[having[0][0]].name} already fixes {name}. Set it there or in the grid.")
+    for (k, own), (other, twin) in itertools.pairwise(takers):
+        if k == other:
+            raise BacktestError(f"{rules[k].name} has more than one {name}. Write {own} or {twin}.")
+    return takers
 
 
-def _values(given: Any, parameter: Parameter) -> list[Any]:
+def _values(given: Any, name: str, numeric: bool) -> list[Any]:
     if isinstance(given, str):
         pieces = filter(None, map(str.strip, given.split(",")))
-        numeric = parameter.kind in (int, float)
         values = [value for piece in pieces for value in (_range(piece) if numeric else [piece])]
     else:
         values = list(itertools.islice(given, MOST_TRIALS + 1)) if isinstance(given, Iterable) else [given]
     if not values:
-        raise BacktestError(f"The grid has no value for {parameter.name}. Give at least one.")
+        raise BacktestError(f"The grid has no value for {name}. Give at least one.")
     return values
 
 
@@ -113,7 +144,7 @@ def _configured(rule: Rule, values: dict[str, Any]) -> Strategy:
     setting = rule(**values)
     if not (rule.label and values):
         return setting
-    spelled = dataclasses.replace(setting, label=None).name.partition(":")[2]
+    spelled = ",".join(f"{name}={setting.parameters[name].spell(value)}" for name, value in setting.settings)
     return setting.named(f"{rule.label}:{spelled}")
 
 

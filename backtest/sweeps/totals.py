@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...strategies.maths import Matrix, Vector, exp, jit, log_wealth_of, simd
+from ...strategies.core import ExpertAccount
+from ...strategies.maths import Mask, Matrix, Vector, exp, jit, log_wealth_of, simd
 from .luck import RESAMPLES
 
 
@@ -18,6 +19,8 @@ class Figures(NamedTuple):
     sharpe: float
     max_drawdown: float
     turnover: float
+    value: float
+    irr: float
     excess_return: float
     excess_sharpe: float
     lead: float
@@ -29,36 +32,45 @@ class Best(NamedTuple):
     log_wealth: float
     columns: np.ndarray
     weights: Matrix
+    margin: bool
+    holds: Mask | None
+    notes: tuple[str, ...]
 
 
 class MixtureSums(NamedTuple):
-    """The Bayes mixture's weights are Σ W w / Σ W, where W is a trial's wealth so far, and w its weights.
+    """The Bayes mixture's weights are Σ W k w / Σ W k, over each trial's wealth W, the part k of that which
+    its coming trade leaves, and its weights w.
 
-    There is a row for each round and for tomorrow. Wealth is counted in multiples of the richest trial's.
+    There is a row for each close. Wealth is counted in multiples of the richest trial's.
     """
 
     top: Vector
-    """The highest log-wealth of any trial before the round."""
+    """The highest log-wealth of any trial."""
     wealth: Vector
     """Σ W."""
+    kept: Vector
+    """Σ W k."""
     positions: Matrix
-    """Σ W w."""
+    """Σ W k w, once multiplied by `scale`. So one trial's weights serve without a copy."""
+    scale: Vector
 
     @classmethod
     def empty(cls, rounds: int, assets: int) -> Self:
-        return cls(np.full(rounds + 1, -np.inf), np.zeros(rounds + 1), np.zeros((rounds + 1, assets)))
+        wealth, kept = np.zeros((2, rounds + 1))
+        return cls(wealth - np.inf, wealth, kept, np.zeros((rounds + 1, assets)), np.ones(rounds + 1))
 
     @classmethod
-    def of(cls, weights: Matrix, growth: Vector) -> Self:
-        return cls(np.concatenate([[0.0], log_wealth_of(growth)]), np.ones(len(weights)), weights)
+    def of(cls, expert: ExpertAccount) -> Self:
+        top = np.concatenate([[0.0], log_wealth_of(expert.growth)])
+        return cls(top, np.ones(len(top)), expert.kept, expert.weights, expert.kept)
 
     @property
     def weights(self) -> Matrix:
-        return self.positions / self.wealth[:, None]
+        return self.positions / self.kept[:, None]
 
     def add(self, other: "MixtureSums", places: np.ndarray) -> None:
         """`places` says which of these columns each of the other's is."""
-        _add(*self, *other, places)
+        _add(*self[:-1], *other, places)
 
 
 class Leaders(NamedTuple):
@@ -87,8 +99,13 @@ class Totals:
     """The largest bootstrap error of any trial, in each resample."""
     best: Best | None = None
     figures: dict[int, Figures] = field(default_factory=dict)
+    by_cost: dict[int, list[Figures]] = field(default_factory=dict)
     block_sums: list[Matrix] = field(default_factory=list)
     failures: dict[int, str] = field(default_factory=dict)
+    margin: bool = False
+    """Whether any trial went short, borrowed or kept money out of the market."""
+    ruined: bool = False
+    """Whether any may have lost more than it had."""
 
     @classmethod
     def empty(cls, columns: np.ndarray, rounds: int, refits: int) -> Self:
@@ -107,17 +124,23 @@ class Totals:
         if self.best is None or other.best.log_wealth > self.best.log_wealth:
             self.best = other.best
         self.figures |= other.figures
+        self.by_cost |= other.by_cost
         self.block_sums += other.block_sums
+        self.margin |= other.margin
+        self.ruined |= other.ruined
 
 
 @simd
 def _add(
     top: Vector,
     wealth: Vector,
+    kept: Vector,
     positions: Matrix,
     other_top: Vector,
     other_wealth: Vector,
+    other_kept: Vector,
     other_positions: Matrix,
+    other_scale: Vector,
     places: np.ndarray,
 ) -> None:
     aligned = _in_order(places)
@@ -127,11 +150,14 @@ def _add(
             shrink = exp(top[t] - other_top[t])
             top[t] = other_top[t]
             wealth[t] *= shrink
+            kept[t] *= shrink
             for i in range(positions.shape[1]):
                 positions[t, i] *= shrink
         elif other_top[t] < top[t]:
             share = exp(other_top[t] - top[t])
         wealth[t] += share * other_wealth[t]
+        kept[t] += share * other_kept[t]
+        share *= other_scale[t]
         if aligned:
             for i in range(len(places)):
                 positions[t, i] += share * other_positions[t, i]

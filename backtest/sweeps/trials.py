@@ -1,15 +1,16 @@
 """Everything that a worker needs to play any of a sweep's trials. It is sent once."""
 
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from ...common import option, portion
 from ...data import Market
-from ...strategies import Record, Strategy, buy_and_hold
-from ...strategies.maths import Matrix, Vector, log_wealth_of, shortfall, spread_rows
+from ...strategies import Strategy
+from ...strategies.maths import Vector, log_wealth_of, shortfall
 from .. import metrics
 from ..errors import BacktestError
 from ..executors import each_alone
@@ -29,7 +30,7 @@ class WalkForward:
     lookback: int | None = None
 
     def __post_init__(self) -> None:
-        check_calendar("Refit", self.refit)
+        check_calendar(option("refit").removesuffix("="), self.refit)
         if not (self.lookback is None or (isinstance(self.lookback, Integral) and 0 < self.lookback < 2**31)):
             raise BacktestError(f"The lookback must be a whole number of rounds, not {self.lookback!r}.")
 
@@ -50,45 +51,6 @@ class WalkForward:
         return f"chosen {self.refit} by net wealth over {past}"
 
 
-def widened(weights: Matrix, columns: np.ndarray, assets: int) -> Matrix:
-    """Weights on some assets, as weights on them all."""
-    wide = np.zeros((len(weights), assets))
-    wide[:, columns] = weights
-    return wide
-
-
-class Universe:
-    """Some of a market's assets, on which settings are played and executed."""
-
-    def __init__(self, whole: Simulator, subset: Subset, frictions: Frictions) -> None:
-        self._whole, self._subset, self._frictions = whole, np.array(subset), frictions
-        everything = np.arange(whole.arena.assets)
-        self._own = whole
-        if not np.array_equal(subset, everything):
-            market = whole.market.select(subset)
-            self._own = Simulator(market, frictions)
-        # With nothing of its own listed, a subset's money goes to the rest of the market, like any weight on
-        # an unlisted asset. A mixture of subsets could not follow it into cash.
-        self._spills = self._own is not whole and not self._own.market.listed.all()
-        self.columns = everything if self._spills else self._subset
-        """The positions in the market of the columns of a result's weights."""
-        self.held = self.play(buy_and_hold)
-        """Buy-and-hold of these assets."""
-
-    def play(self, setting: Strategy) -> Result:
-        record = setting.play(self._own.arena)
-        simulator, guarantee = self._own, setting.check(record)
-        if self._spills:
-            simulator, record = self._whole, self._on_whole(record)
-        return Result.of(setting.name, simulator, record, guarantee=guarantee, strategy=setting)
-
-    def _on_whole(self, record: Record) -> Record:
-        listed, weights = self._own.market.listed, record.weights.copy()
-        spread_rows(weights, listed)
-        weights = np.where(listed.any(axis=1, keepdims=True), weights, record.weights)
-        return Record.of(self._whole.arena, widened(weights, self._subset, len(self.columns)))
-
-
 @dataclass(frozen=True, eq=False)
 class Trials:
     """A trial is one setting on one subset. They are numbered subset by subset."""
@@ -99,6 +61,8 @@ class Trials:
     subsets: tuple[Subset, ...]
     walk: WalkForward
     seed: int
+    costs: tuple[float, ...] = ()
+    """At which every trial is measured too."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Trials, tuple(getattr(self, field.name) for field in fields(self))
@@ -123,10 +87,6 @@ class Trials:
         return Simulator(self.market, self.frictions)
 
     @cached_property
-    def whole(self) -> Universe:
-        return Universe(self.simulator, tuple(range(len(self.market.assets))), self.frictions)
-
-    @cached_property
     def refits(self) -> np.ndarray:
         return self.walk.refits(self.market)
 
@@ -134,23 +94,37 @@ class Trials:
     def bootstrap(self) -> Bootstrap:
         return Bootstrap(self.market.rounds, self.seed)
 
+    def check(self) -> None:
+        """Refuse frictions that do not fit the market, before any long work."""
+        for simulator in self.simulator, *(self.simulator.under(cost_bps=cost) for cost in self.costs):
+            _ = simulator.ledger
+
     def excess(self, result: Result) -> Vector:
         """Net returns less those of the whole market's buy-and-hold, without the rounding error."""
-        excess = result.account.growth - self.whole.held.account.growth
+        whole = self.simulator
+        if result.frictions != whole.frictions:
+            whole = whole.under(cost_bps=result.frictions.cost_bps)
+        excess = result.account.growth - whole.benchmark_growth
         excess[np.abs(excess) < metrics.NOISE] = 0
         return excess
 
-    def totals(self, columns: np.ndarray) -> Totals:
-        return Totals.empty(columns, self.market.rounds, len(self.refits))
+    def totals(self, batch: range) -> Totals:
+        """Empty, with a column for each asset that these trials can hold."""
+        subsets = self.subsets[batch[0] // len(self.settings) : batch[-1] // len(self.settings) + 1]
+        return Totals.empty(np.array(sorted(set().union(*subsets))), self.market.rounds, len(self.refits))
 
     def play(self, batch: range) -> Totals:
         """A trial that fails is noted, and the others go on."""
-        universes = {subset: self._universe(subset) for subset in dict.fromkeys(map(self.subset, batch))}
-        totals = self.totals(np.unique(np.concatenate([own.columns for own in universes.values()])))
+        totals, everything = self.totals(batch), tuple(range(len(self.market.assets)))
+
+        @lru_cache(1)
+        def simulator(subset: Subset) -> Simulator:
+            return self.simulator if subset == everything else self.simulator.select(subset)
 
         def play(trial: int) -> Totals:
-            universe = universes[self.subset(trial)]
-            return self._single(trial, universe.play(self.setting(trial)), universe)
+            with portion(0, 1 / (1 + len(self.costs))):
+                result = Result.play(self.setting(trial), simulator(self.subset(trial)))
+            return self._single(trial, result)
 
         for trial, outcome in zip(batch, each_alone(play, batch, self.setting), strict=True):
             if isinstance(outcome, str):
@@ -159,33 +133,42 @@ class Trials:
                 totals.add(outcome, self.refits)
         return totals
 
-    def _universe(self, subset: Subset) -> Universe:
-        is_whole = subset == tuple(range(len(self.market.assets)))
-        return self.whole if is_whole else Universe(self.simulator, subset, self.frictions)
+    def _single(self, trial: int, result: Result) -> Totals:
+        record, expert, excess = result.record, result.as_expert, self.excess(result)
+        columns, figures = np.array(self.subset(trial)), self._figures(result, excess)
+        scores = self.walk.scores(log_wealth_of(result.account.growth), self.refits)
+        by_cost, steps = [], 1 + len(self.costs)
+        for step, cost in enumerate(self.costs, 1):
+            with portion(step / steps, (step + 1) / steps):
+                dearer = result.under(cost_bps=cost)
+            by_cost.append(self._figures(dearer, self.excess(dearer)))
+        return Totals(
+            columns,
+            MixtureSums.of(expert),
+            Leaders(np.full(len(self.refits), trial), scores, record.weights),
+            self.bootstrap.errors(excess),
+            Best(
+                trial, figures.log_wealth, columns, record.weights, record.margin, record.holds, record.notes
+            ),
+            {trial: figures},
+            {trial: by_cost} if by_cost else {},
+            [block_sums(excess)],
+            margin=expert.margin,
+            ruined=expert.ruined,
+        )
 
-    def _single(self, trial: int, result: Result, universe: Universe) -> Totals:
-        weights, growth, excess = result.record.weights, result.account.growth, self.excess(result)
-        mixture = MixtureSums.of(weights, result.as_expert.growth)
-        log_wealth = log_wealth_of(growth)
-        per_year = self.market.rounds_per_year
-        figures = Figures(
+    def _figures(self, result: Result, excess: Vector) -> Figures:
+        per_year, held = self.market.rounds_per_year, log_wealth_of(result.simulator.benchmark_growth)
+        return Figures(
             result.final_wealth,
             result.final_log_wealth,
             result.cagr,
             result.sharpe,
             result.max_drawdown,
             result.turnover,
+            *((float(result.account.value[-1]), result.irr) if self.frictions.capital else (np.nan, np.nan)),
             excess_return=float(excess.mean()) * per_year,
             excess_sharpe=metrics.sharpe(excess, per_year),
-            lead=float(shortfall(log_wealth[-1:], np.array([universe.held.final_log_wealth]))[0]),
+            lead=float(shortfall(np.array([result.final_log_wealth]), held[-1:])[0]),
             held=result.guarantee and result.guarantee.held,
-        )
-        return Totals(
-            universe.columns,
-            mixture,
-            Leaders(np.full(len(self.refits), trial), self.walk.scores(log_wealth, self.refits), weights),
-            self.bootstrap.errors(excess),
-            Best(trial, figures.log_wealth, universe.columns, weights),
-            {trial: figures},
-            [block_sums(excess)],
         )

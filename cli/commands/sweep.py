@@ -1,13 +1,15 @@
 import dataclasses
 import json
-from typing import Annotated
+import re
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..console import note, progress
-from ..lineup import AsJson, FrictionOptions, LineupOptions, Plugins, Reports
+from ..console import progress
+from ..lineup import AsJson, FrictionOptions, LineupOptions, Plugins
 from ..market import MarketOptions
-from ..options import OptionError
+from ..options import CoreOptions, OptionError
+from ..outputs import OutputOptions
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,10 +25,6 @@ class SweepOptions:
         int | None, Option(metavar="ROUNDS", help="Choose it by the last rounds only. Default: all so far.")
     ] = None
     seed: Annotated[int, Option(metavar="N", help="For the draws and the bootstrap.")] = 0
-    workers: Annotated[int | None, Option(metavar="N", help="How many cores to use. Default: all.")] = None
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Play the trials on this Dask scheduler's cluster.")
-    ] = None
 
 
 def command(
@@ -37,7 +35,8 @@ def command(
     grid: Annotated[
         list[str] | None,
         Option(
-            metavar="NAME=VALUES", help="Such as window=3,5,10 or 2:20 or 0:1:0.1 or 1:64:x2. Repeatable."
+            metavar="NAME=VALUES",
+            help="Such as window=3,5,10 or 2:20 or 0:1:0.1 or 1:64:x2, or cost-bps=0:50:10. Repeatable.",
         ),
     ] = None,
     strategy: Annotated[
@@ -47,39 +46,40 @@ def command(
     options: SweepOptions,
     data: MarketOptions,
     frictions: FrictionOptions,
-    report: Reports = None,
+    cores: CoreOptions,
+    outputs: OutputOptions,
+    each: Annotated[bool, Option("--each", help="Take each --file as a market of its own.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Try many settings, and see what they earn without hindsight."""
-    from ...backtest import sweep
-    from ...reports import check_destination
-    from ..results import show_sweep
+    from ...backtest import Sweep, sweep
+    from ..experiments import show_sweep, show_sweeps
 
-    terms = frictions.build()
-    axes, reports = _axes(grid or []), [check_destination(path) for path in report or ()]
-    catalogue = LineupOptions(plugin=plugin).catalogue
+    outputs.check(data, frictions, plugin)
+    lineup = LineupOptions(plugin=plugin)
+    terms, axes, catalogue = frictions.build(lineup), _axes(grid or []), lineup.catalogue
     specs, tickers = [], []
     for place, word in enumerate([*filter(None, [spec]), *(data.tickers or ())]):
-        name = word.partition(":")[0]
+        name = re.split("[:+]", word)[0]
         # EG is a company and eg is a strategy.
         is_spec = (name.islower() and name in catalogue) or (place == 0 and not strategy)
         (specs if is_spec else tickers).append(word)
     rules = [catalogue.parse(text) for text in (*specs, *(strategy or ()))] or catalogue.from_files
     if not rules:
         raise OptionError("Name a strategy, as in: logwealth sweep olmar --grid window=3,5,10")
-    market = dataclasses.replace(data, tickers=tickers).load()
+    data = dataclasses.replace(data, tickers=tickers)
+    market: Any = data.load_each() if each or len(data.datasets()) > 1 else data.load()
     with progress() as show:
-        found = sweep(market, rules, axes, frictions=terms, progress=show, **vars(options))
-    if as_json:
-        print(json.dumps(found.to_dict(), indent=2))
-    else:
-        show_sweep(found)
-    if reports:
-        from ...reports import save_sweep
-
-        for path in reports:
-            save_sweep(found, path)
-            note(f"Wrote {path}.")
+        found: Any = sweep(
+            market, rules, axes, frictions=terms, progress=show, **vars(options), **vars(cores)
+        )
+    with outputs.written(found):
+        if as_json:
+            print(json.dumps(found.to_dict(), indent=2))
+        elif isinstance(found, Sweep):
+            show_sweep(found)
+        else:
+            show_sweeps(found)
 
 
 def _axes(grid: list[str]) -> dict[str, str]:

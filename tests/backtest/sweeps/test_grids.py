@@ -89,7 +89,7 @@ def test_cash_is_part_of_every_subset():
         ("olmar", {"subsets": []}, "is empty"),
         ("olmar", {"draws": 3}, "needs their size"),
         ("olmar", {"subsets": 2, "draws": 0}, "draws= must"),
-        ("olmar", {"refit": "anual"}, "Refit must be"),
+        ("olmar", {"refit": "anual"}, "refit must be"),
         ("olmar", {"lookback": 0}, "lookback must"),
         ("olmar", {"seed": -1}, "seed must"),
         ("olmar", {"workers": 0}, "workers= must"),

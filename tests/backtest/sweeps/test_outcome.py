@@ -114,7 +114,7 @@ def test_listings_and_halts_leave_the_guarantee_whole(prices):
         assert not found.failures
         assert found.mixture.guarantee.held
         assert found.best.final_log_wealth == pytest.approx(found.table["log_wealth"].max(), abs=1e-9)
-        assert_allclose(found.walk_forward.targets.sum(axis=1), 1)
+        assert set(found.walk_forward.targets.sum(axis=1).round(9)) <= ({0, 1} if subsets else {1})
 
 
 @settings(max_examples=30)
@@ -124,8 +124,8 @@ def test_wild_markets_and_ruin(market):
     found = sweep(market, RULES, GRID, refit="daily", lookback=2, cost_bps=10)
     assert not found.failures
     assert found.mixture.guarantee.held
-    assert_allclose(found.mixture.record.weights.sum(axis=1), 1)
-    assert_allclose(found.walk_forward.record.weights.sum(axis=1), 1)
+    assert_allclose(found.mixture.record.weights.sum(axis=1), market.listed.any(axis=1))
+    assert_allclose(found.walk_forward.record.weights.sum(axis=1), market.listed.any(axis=1))
     json.dumps(found.to_dict(), allow_nan=False)
 
 

@@ -1,0 +1,224 @@
+"""What a comparison found."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...common import count, html_table, suggest
+from ...data import Market
+from ...strategies import Rule
+from ...strategies.maths import Vector
+from ..errors import BacktestError, UnknownResult
+from ..frictions import Frictions
+from ..metrics import NOISE, cagr
+from ..result import Result, page_one
+from ..results import market_dict, plain
+from ..risk import risk_of
+from .latex import latex_table
+
+POINTS = 250
+"""At how many rounds of a game its wealth and regret are kept."""
+FEW_MARKETS = 12
+"""More than this are summed up, where they would have had a column each."""
+_OLPS_RATE = 0.04
+
+
+class Metric(NamedTuple):
+    title: str
+    better: int = 1
+    """1 if more is better, -1 if less is, and 0 if neither."""
+    decimals: int = 2
+    percent: bool = False
+
+
+METRICS = {
+    "final_wealth": Metric("Final wealth"),
+    "log_wealth": Metric("Final log-wealth", decimals=3),
+    "cagr": Metric("Growth a year", decimals=1, percent=True),
+    "volatility": Metric("Volatility a year", -1, 1, percent=True),
+    "sharpe": Metric("Sharpe ratio"),
+    "olps_sharpe": Metric("Sharpe ratio of the OLPS toolbox"),
+    "sortino": Metric("Sortino ratio"),
+    "max_drawdown": Metric("Maximum drawdown", -1, 1, percent=True),
+    "calmar": Metric("Calmar ratio"),
+    "turnover": Metric("Turnover a year", -1, 1),
+    "mean_excess_return": Metric("Mean excess return a round", decimals=4),
+    "win_ratio": Metric("Win ratio", decimals=1, percent=True),
+    "tracking_error": Metric("Tracking error a year", 0, 1, percent=True),
+    "information_ratio": Metric("Information ratio"),
+    "alpha": Metric("Alpha a year", decimals=1, percent=True),
+    "beta": Metric("Beta", 0),
+    "alpha_t": Metric("t-statistic of alpha"),
+    "alpha_p": Metric("p-value of alpha", -1, 4),
+    "regret": Metric("Regret in nats", -1),
+    "value": Metric("Final value", decimals=0),
+    "irr": Metric("Internal rate of return", decimals=1, percent=True),
+    "run_time": Metric("Run time in seconds", -1, 4),
+}
+
+
+def check_metric(name: str) -> str:
+    if (metric := str(name).replace("-", "_")) not in METRICS:
+        raise BacktestError(
+            f"There is no metric {name}.{suggest(metric, METRICS)} Choose from {', '.join(METRICS)}."
+        )
+    return metric
+
+
+class Cell(NamedTuple):
+    """What is kept of one strategy on one market."""
+
+    figures: dict[str, Any]
+    curves: dict[str, Vector]
+    against: str
+    rounds: int
+
+
+def kept_rounds(rounds: int) -> np.ndarray:
+    """Counted from 0, and ending with the last."""
+    points = min(rounds, POINTS)
+    return np.arange(1, points + 1) * rounds // points - 1
+
+
+def cell_of(result: Result, seconds: float) -> Cell:
+    claim, years, risk = result.guarantee, result.market.years, risk_of(result)
+    excess, regret = result.account.growth - result.simulator.benchmark_growth, result.regret.to_numpy()
+    # The toolbox counts whole years, and subtracts a fixed rate from the compound yield.
+    olps_excess = cagr(result.final_log_wealth, round(years) or years) - _OLPS_RATE
+    figures = risk | {
+        "final_wealth": result.final_wealth,
+        "log_wealth": result.final_log_wealth,
+        "cagr": result.cagr,
+        "olps_sharpe": olps_excess / risk["volatility"] if risk["volatility"] > NOISE else math.nan,
+        "turnover": result.turnover,
+        "mean_excess_return": excess.mean(),
+        "win_ratio": np.count_nonzero(excess > -NOISE) / len(excess),
+        "regret": regret[-1],
+        "value": result.account.value[-1],
+        "irr": result.irr if result.frictions.deposits is not None else result.cagr,
+        "run_time": math.nan if result.hindsight else seconds,
+    }
+    curves = {"log_wealth": result.log_wealth.to_numpy(), "regret": regret}
+    if claim and claim.rounds_checked:
+        figures |= {
+            "guarantee": claim.against,
+            "guarantee_regret": claim.regret[-1],
+            "bound": claim.bound[-1],
+        }
+        figures |= {"unit": claim.unit, "net": claim.net, "held": claim.held}
+        curves |= {"guarantee_regret": claim.regret, "bound": claim.bound}
+    rounds = kept_rounds(len(regret))
+    kept = {name: curve[rounds] for name, curve in curves.items()}
+    return Cell(figures, kept, str(result.simulator.against), len(regret))
+
+
+class Comparison:
+    def __init__(
+        self,
+        markets: Mapping[str, Market],
+        strategies: dict[str, Rule],
+        frictions: Frictions,
+        cells: Sequence[Cell | str],
+    ) -> None:
+        from scipy.special import stdtr
+
+        self.markets, self.strategies, self.frictions = markets, strategies, frictions
+        keys = [(strategy, market) for market in markets for strategy in strategies]
+        outcomes = dict(zip(keys, cells, strict=True))
+        self._played = {key: cell for key, cell in outcomes.items() if isinstance(cell, Cell)}
+        self.failures = {key: why for key, why in outcomes.items() if isinstance(why, str)}
+        """Why a strategy failed on a market, by both their names."""
+        self.against: str = next((cell.against for cell in self._played.values()), "")
+        """The comparator's name."""
+        self.rounds = {market: cell.rounds for (_, market), cell in self._played.items()}
+        """The length of each market on which anything was played."""
+        rows = [cell.figures if isinstance(cell, Cell) else {"error": cell} for cell in cells]
+        table = pd.DataFrame(rows, pd.MultiIndex.from_tuples(keys, names=["strategy", "market"]))
+        claim = "guarantee", "guarantee_regret", "bound", "unit", "net", "held"
+        table = table.reindex(columns=[*METRICS, *claim, "error"])
+        table.insert(0, "hindsight", [strategies[name].hindsight for name, _ in keys])
+        table["alpha_p"] = stdtr(
+            [self.rounds.get(name, 0) - 2 for _, name in keys], -table["alpha_t"].to_numpy(float)
+        )
+        self.cells: pd.DataFrame = table.astype({"net": "boolean", "held": "boolean"})
+        """One row for each strategy on each market, with every metric."""
+
+    def table(self, metric: str = "final_wealth") -> pd.DataFrame:
+        """Strategies × markets. `metric` is any column of `cells`."""
+        table = self.cells[metric if metric in self.cells else check_metric(metric)].unstack("market")
+        return table.reindex(index=list(self.strategies), columns=list(self.markets))
+
+    def summary(self, metric: str = "final_wealth") -> pd.DataFrame:
+        """Each strategy's spread over the markets. A quantile is some market's own figure."""
+        table = self.table(metric).astype(float)
+        points = {"least": 0, "5%": 0.05, "median": 0.5, "95%": 0.95, "most": 1}
+        spread = {name: table.quantile(q, axis=1, interpolation="nearest") for name, q in points.items()}
+        with np.errstate(invalid="ignore", over="ignore"):
+            return pd.DataFrame({"mean": table.mean(axis=1)} | spread)
+
+    def best(self, metric: str = "final_wealth") -> pd.DataFrame:
+        """Strategies × markets: true for the best on each market. Hindsight does not take part."""
+        metric = check_metric(metric)
+        table = self.table("log_wealth" if metric == "final_wealth" else metric)
+        scores = (table * (METRICS[metric].better or np.nan)).mask(self.table("hindsight").astype(bool))
+        return (scores >= scores.max() - 1e-9) & (scores > -np.inf)
+
+    def over_time(self, strategy: str, curve: str = "regret") -> pd.DataFrame:
+        """Rounds × markets, at up to 250 rounds of each.
+
+        curve: regret, log_wealth, or the guarantee_regret and bound of the strategy's own guarantee.
+        """
+        if strategy not in self.strategies:
+            hint = suggest(str(strategy), self.strategies)
+            raise UnknownResult(f"No strategy is called {strategy}.{hint} There are: {list(self.strategies)}")
+        if curve not in (curves := ("regret", "log_wealth", "guarantee_regret", "bound")):
+            raise BacktestError(f"There is no curve {curve}. Choose from {', '.join(curves)}.")
+        by_length: dict[int, dict[str, Vector]] = {}
+        for name in self.markets:
+            if (cell := self._played.get((strategy, name))) and curve in cell.curves:
+                by_length.setdefault(cell.rounds, {})[name] = cell.curves[curve]
+        parts = [pd.DataFrame(own, kept_rounds(rounds) + 1) for rounds, own in by_length.items()]
+        table = pd.concat(parts or [pd.DataFrame()], axis=1).sort_index()
+        return table.reindex(columns=list(self.markets)).rename_axis(index="round", columns="market")
+
+    def to_latex(self, metric: str = "final_wealth") -> str:
+        """A booktabs tabular of `table(metric)`, with the best of each market in bold."""
+        wealth = (metric := check_metric(metric)) == "final_wealth"
+        table = self.table("log_wealth" if wealth else metric)
+        _, _, decimals, percent = METRICS[metric]
+        hindsight = [rule.hindsight for rule in self.strategies.values()]
+        return latex_table(table, self.best(metric), hindsight, decimals, percent, wealth)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for `json.dumps`. A number that is not finite is None."""
+        cells = self.cells.astype(object).where(self.cells.notna(), None).reset_index()
+        return plain(
+            {
+                "markets": {name: market_dict(market) for name, market in self.markets.items()},
+                "settings": self.frictions.to_dict() | {"against": self.against},
+                "cells": cells.to_dict("records"),
+            }
+        )
+
+    def plot(self, title: str | None = None) -> Any:
+        """Page one of its report."""
+        return page_one(self, title)
+
+    def __repr__(self) -> str:
+        return f"{self._heading}\n{self._brief.to_string(float_format='{:.4g}'.format)}"
+
+    def _repr_html_(self) -> str:
+        return html_table(self._brief, self._heading)
+
+    @property
+    def _heading(self) -> str:
+        failed = f" {count(len(self.failures), 'run')} failed." if self.failures else ""
+        return f"Final wealth on {count(len(self.markets), 'market')}; {self.frictions}.{failed}"
+
+    @property
+    def _brief(self) -> pd.DataFrame:
+        table = self.table() if len(self.markets) <= FEW_MARKETS else self.summary()
+        return table.rename(lambda name: name + " (hindsight)" * self.strategies[name].hindsight)
