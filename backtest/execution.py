@@ -5,16 +5,37 @@ a fraction of the time: a long-only portfolio, a market without gaps, and one co
 """
 
 import math
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
-from ..strategies.maths import Mask, Matrix, Vector, assign, dot, drift, jit, reallocate, simd, total
+from ..strategies.maths import (
+    Mask,
+    Matrix,
+    Vector,
+    assign,
+    compile_lazily,
+    dot,
+    drift,
+    jit,
+    reallocate,
+    simd,
+    total,
+)
 from .metrics import NOISE
 from .terms import Terms
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 # The rows of the figures that are written for each close.
 GROWTH, TRADED, DUE, SPREAD, IMPACT, FEE, BORROW, MARGIN, INTEREST, CASH, DEPOSIT, OPENING, VALUE = range(13)
 FIGURES = VALUE + 1
+
+
+def _borrowing(function: Function) -> Function:
+    """Like `jit`, for code that makes no array. Counting references would take longer than a small round."""
+    return compile_lazily(function, _nrt=False)
 
 
 @simd
@@ -28,37 +49,45 @@ def _imbalance(held: Vector, target: Vector, kept: float) -> tuple[float, float]
     return traded, slope
 
 
-@jit
+@_borrowing
 def execute_plain(
-    targets: Matrix, relatives: Matrix, decided: np.ndarray, cost: float, figures: Matrix, weights: Matrix
+    targets: Matrix,
+    relatives: Matrix,
+    decided: np.ndarray,
+    cost: float,
+    figures: Matrix,
+    weights: Matrix,
+    work: Matrix,
 ) -> int:
-    """Returns the first round that the account did not see through, or -1."""
-    rounds, assets = relatives.shape
-    held, target = np.zeros(assets), np.empty(assets)
+    """`work` is three rows of zeros. Returns the first round that the account did not see through, or -1."""
+    rounds, held, spare = len(relatives), work[0], work[1]
     for t in range(rounds + 1):
-        due, traded = decided[t] >= 0, 0.0
+        due, traded, target = decided[t] >= 0, 0.0, held
         if due:
-            assign(target, targets[decided[t]])
+            target = targets[decided[t]]
             for since in range(decided[t], t):
-                due &= drift(target, target, relatives[since]) > 0
+                due &= drift(work[2] if (t - since) % 2 else spare, target, relatives[since]) > 0
+                target = work[2] if (t - since) % 2 else spare
         if due:
             kept, step = 1.0, 1.0
             while step > 1e-15:  # Newton's method, as in `_settle`.
                 traded, slope = _imbalance(held, target, kept)
                 step = (kept + cost * traded - 1) / (1 + cost * slope)
                 kept -= step
-            held, target = target, held
             figures[TRADED, t], figures[SPREAD, t], figures[DUE, t] = traded, cost * traded, 1.0
+        else:
+            target = held
         if len(weights):
-            assign(weights[t], held)
+            assign(weights[t], target)
         if t < rounds:
-            figures[GROWTH, t] = (1 - cost * traded) * drift(held, held, relatives[t])
+            figures[GROWTH, t] = (1 - cost * traded) * drift(spare, target, relatives[t])
+            held, spare = spare, held
             if figures[GROWTH, t] == 0:
                 return t
     return -1
 
 
-@jit
+@_borrowing
 def execute_any(
     targets: Matrix,
     relatives: Matrix,
@@ -67,10 +96,9 @@ def execute_any(
     terms: Terms,
     figures: Matrix,
     weights: Matrix,
+    work: Matrix,
 ) -> int:
-    """Returns the first round that the account did not see through, or -1."""
-    rounds, assets = relatives.shape
-    held, target, frozen = np.zeros(assets), np.empty(assets), np.zeros(assets)
+    (rounds, assets), held, target, frozen = relatives.shape, work[0], work[1], work[2]
     cash, value, latest, waiting = 1.0, terms.capital, 0, False
     for t in range(rounds + 1):
         listed, deposit = terms.listed[min(t, len(terms.listed) - 1)], terms.deposits[t]
@@ -79,7 +107,7 @@ def execute_any(
         due = decided[t] >= 0 and drifted(target, targets, relatives, terms.listed, terms.interest, latest, t)
         if due and terms.band > 0:
             due = _outside(held, target, 1 + flow, terms.band)
-        leaving = len(terms.listed) > 1 and _leaving(held, listed)
+        leaving = not due and len(terms.listed) > 1 and _leaving(held, listed)
         kept = 1.0
         if due or leaving or waiting or flow != 0:
             if not due:
@@ -136,22 +164,21 @@ def execute_any(
     return -1
 
 
-@jit
+@_borrowing
 def drifted(
     target: Vector, targets: Matrix, relatives: Matrix, listed: Mask, interest: Vector, decided: int, t: int
 ) -> bool:
     """Write an earlier close's decision as it stands at close t, fixed in shares. False if it is ruined."""
     assign(target, targets[decided])
-    for since in range(decided, t + 1):
+    for since in range(decided, t):
+        x = relatives[since]
+        gross = dot(target, x) + _cash(total(target)) * (1 + interest[since])
+        if not gross > 0:
+            return False
+        for i in range(len(target)):
+            target[i] = target[i] * x[i] * (1 / max(gross, 1e-308))
         if len(listed) > 1:
-            _drop_unlisted(target, listed[since], targets[min(since, len(targets) - 1)])
-        if since < t:
-            x = relatives[since]
-            gross = dot(target, x) + _cash(target) * (1 + interest[since])
-            if not gross > 0:
-                return False
-            for i in range(len(target)):
-                target[i] = target[i] * x[i] / gross
+            _drop_unlisted(target, listed[since + 1], targets[min(since + 1, len(targets) - 1)])
     return True
 
 
@@ -166,7 +193,7 @@ def _drop_unlisted(target: Vector, listed: Mask, wanted: Vector) -> None:
         target[i] = target[i] if listed[i] else 0.0
 
 
-@jit
+@_borrowing
 def _trade(
     held: Vector, target: Vector, frozen: Vector, cash: float, flow: float, money: float, terms: Terms, t: int
 ) -> tuple[float, float, bool, float, float, float, float]:
@@ -180,23 +207,23 @@ def _trade(
     """
     listed = terms.listed[min(t, len(terms.listed) - 1)]
     tradable = terms.tradable[min(t, len(terms.tradable) - 1)]
-    spare, pool, lent = _cash(target), 1 + flow, 0.0
-    halts = _halted(held, target, listed, tradable)
-    long_only = spare >= 0 and _short(target) == 0 and _short(held) == 0
+    invested, shorts, halted = _survey(held, target, listed, tradable)
+    spare, pool, lent = _cash(invested), 1 + flow, 0.0
+    long_only, halts, scale = spare >= 0 and shorts == 0, halted > 0, 1.0
     if halts:
-        for i in range(len(held)):
-            free = tradable[i] | (not listed[i])
-            frozen[i] = 0.0 if free else held[i]
-            held[i], target[i] = held[i] - frozen[i], target[i] if free else 0.0
+        stuck, free, invested = _freeze(held, target, frozen, listed, tradable)
         if long_only:
-            pool, rest = total(held) + cash + flow, total(target) + spare
+            pool, rest = free + cash + flow, invested + spare
             if rest == 0:  # Only halted assets are wanted, so the others stay as they are.
                 assign(target, held)
-                reallocate(target, _both(listed, tradable))
-                rest = max(pool, total(target))
-            _scale(target, target, 1 / rest if rest > 0 else 0.0)
+                reallocate(target, tradable)
+                invested = total(target)
+                rest = max(pool, invested)
+            scale = 1 / max(rest, 1e-300)
+            for i in range(len(target)):
+                target[i] *= scale
         else:
-            lent = total(frozen)
+            lent = stuck
     spreads, illiquidity = (
         terms.spreads[terms.spread_row[t]],
         terms.illiquidity[min(t, len(terms.illiquidity) - 1)],
@@ -205,15 +232,14 @@ def _trade(
     feasible, traded, spread, impact, fee = _settle(held, target, pool, *rates, terms.cash)
     costs = spread + impact + fee
     left, placed = 1 + flow - costs, pool - costs if feasible else 0.0
-    cash = (placed * _cash(target) if feasible else pool - costs) - lent
-    _scale(held, target, placed / left)
-    if halts:
-        for i in range(len(held)):
-            held[i] += frozen[i] / left
+    cash = (placed * _cash(invested * scale) if feasible else pool - costs) - lent
+    bought, stayed = placed / left, 1 / left if halts else 0.0
+    for i in range(len(held)):
+        held[i] = bought * target[i] + stayed * frozen[i]
     return left, cash / left, long_only and spare == 0 and cash != 0, traded, spread, impact, fee
 
 
-@jit
+@_borrowing
 def _settle(
     held: Vector,
     target: Vector,
@@ -253,7 +279,7 @@ def _spread(held: Vector, target: Vector, kept: float, rates: Vector) -> tuple[f
         order = kept * target[i] - held[i]
         traded += abs(order)
         cost += rates[i] * abs(order)
-        slope += rates[i] * (target[i] if order > 0 else -target[i] if order < 0 else -abs(target[i]))
+        slope += rates[i] * (target[i] if order > 0 else -target[i])
         orders += 1.0 if abs(order) > NOISE else 0.0
     return traded, cost, slope, orders
 
@@ -271,9 +297,8 @@ def _impact(held: Vector, target: Vector, kept: float, illiquidity: Vector) -> t
 
 
 @jit
-def _cash(weights: Vector) -> float:
-    missing = 1 - total(weights)
-    return missing if abs(missing) > NOISE else 0.0
+def _cash(invested: float) -> float:
+    return 1 - invested if abs(1 - invested) > NOISE else 0.0
 
 
 @simd
@@ -296,14 +321,6 @@ def _scale(out: Vector, v: Vector, factor: float) -> None:
 
 
 @jit
-def _both(one: Mask, other: Mask) -> Mask:
-    both = np.empty(len(one), np.bool_)
-    for i in range(len(one)):
-        both[i] = one[i] & other[i]
-    return both
-
-
-@jit
 def _outside(held: Vector, target: Vector, value: float, band: float) -> bool:
     """Whether some weight is beyond the band. The first purchase always is."""
     far, empty = False, True
@@ -321,10 +338,29 @@ def _leaving(weights: Vector, listed: Mask) -> bool:
     return found
 
 
-@jit
-def _halted(held: Vector, target: Vector, listed: Mask, tradable: Mask) -> bool:
-    """Whether something that is held or wanted cannot be traded."""
-    found = False
+@simd
+def _survey(held: Vector, target: Vector, listed: Mask, tradable: Mask) -> tuple[float, float, float]:
+    """The sum of the target, the number of shorts held or wanted, and how much of either is halted."""
+    invested = shorts = halted = 0.0
     for i in range(len(held)):
-        found |= listed[i] & (not tradable[i]) & ((held[i] != 0) | (target[i] != 0))
-    return found
+        size = abs(held[i]) + abs(target[i])
+        invested += target[i]
+        shorts += 1.0 if (held[i] < 0) | (target[i] < 0) else 0.0
+        halted += size if listed[i] & (not tradable[i]) else 0.0
+    return invested, shorts, halted
+
+
+@simd
+def _freeze(
+    held: Vector, target: Vector, frozen: Vector, listed: Mask, tradable: Mask
+) -> tuple[float, float, float]:
+    """Set the halted positions aside. Returns their sum, and those of the other holdings and targets."""
+    stuck = free = wanted = 0.0
+    for i in range(len(held)):
+        halted, own, aim = listed[i] & (not tradable[i]), held[i], target[i]
+        aside, own, aim = own if halted else 0.0, 0.0 if halted else own, 0.0 if halted else aim
+        frozen[i], held[i], target[i] = aside, own, aim
+        stuck += aside
+        free += own
+        wanted += aim
+    return stuck, free, wanted

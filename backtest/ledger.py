@@ -9,7 +9,7 @@ import numpy as np
 from ..common import count, option, some, when
 from ..data import Market
 from ..strategies.core import TOLERANCE, ExpertAccount, Record
-from ..strategies.maths import Mask, Matrix, Vector, log_wealth_of
+from ..strategies.maths import Mask, Matrix, Vector, log_wealth_of, reallocate_rows
 from . import execution as ex
 from .errors import BacktestError
 from .frictions import FREE, Frictions
@@ -147,7 +147,7 @@ class Ledger:
         holds: Mask | None = None,
         blended: bool = False,
     ) -> Account:
-        """targets: weights decided at each close, the last included. One row is bought once and kept.
+        """targets: the weights decided at each close, 0 on what is not listed. One row is bought and kept.
 
         by_asset: also keep the weights held, from which the orders follow.
         margin: false promises that every row is a long-only portfolio.
@@ -165,13 +165,15 @@ class Ledger:
         if margin and market.risk_free is None:
             self._refuse_debt(targets)
         figures, weights = np.zeros((ex.FIGURES, rounds + 1)), np.zeros(((rounds + 1) * by_asset, assets))
-        figures[ex.GROWTH] = 1
+        figures[ex.GROWTH], work = 1, np.zeros((3, assets))
         if self._plain and not margin:
             cost = self.terms.spreads[0, 0]
-            ended = ex.execute_plain(targets, market.relatives, decided, cost, figures, weights)
+            ended = ex.execute_plain(targets, market.relatives, decided, cost, figures, weights, work)
         else:
             blended = blended and len(targets) > 1 and not self.frictions.delay
-            ended = ex.execute_any(targets, market.relatives, decided, blended, self.terms, figures, weights)
+            ended = ex.execute_any(
+                targets, market.relatives, decided, blended, self.terms, figures, weights, work
+            )
         ended = None if ended < 0 else ended
         return Account(figures, weights, decided, ended, self.terms.capital, market.relatives)
 
@@ -241,7 +243,7 @@ class Ledger:
     @property
     def tradable(self) -> Mask:
         """The listed assets that can be traded at the last close."""
-        return self.terms.listed[-1] & self.terms.tradable[-1]
+        return self.terms.tradable[-1]
 
     def target(self, targets: Matrix, decided: int, close: int) -> Vector:
         """The decision of one close as it stands at a later one, fixed in shares. Zeros if it is ruined."""
@@ -272,6 +274,8 @@ class Ledger:
 
 def execute(targets: Matrix, market: Market, frictions: Frictions = FREE, by_asset: bool = False) -> Account:
     """The account of weights of any sign and sum, with a row for each close."""
-    if not np.isfinite(targets).all():
-        raise BacktestError("The targets must be finite.")
+    targets = np.array(targets, np.float64, order="C")
+    if targets.shape != market.listed.shape or not np.isfinite(targets).all():
+        raise BacktestError(f"The targets must be finite, and have the shape {market.listed.shape}.")
+    reallocate_rows(targets, market.listed)
     return Ledger(market, Frictions.of(market, frictions)).execute(targets, by_asset=by_asset)

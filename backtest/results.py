@@ -121,7 +121,7 @@ class Results:
             promised = {"guarantee": claim.get("against"), "guarantee_regret": claim.get("regret", math.nan)}
             limits = {key: claim.get(key, math.nan) for key in ("bound", "slack")}
             rows.append(_figures(result) | kept | promised | limits | {"held": claim.get("held")})
-        return pd.DataFrame(rows).set_index("name")
+        return pd.DataFrame(rows, pd.Index([row.pop("name") for row in rows], name="name"))
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for `json.dumps`. A number that is not finite is None."""

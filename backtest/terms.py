@@ -27,7 +27,7 @@ class Terms(NamedTuple):
 
     listed: Mask
     tradable: Mask
-    """Who has a fresh price and, where impact counts, some volume."""
+    """Who of those has a fresh price and, where impact counts, some volume."""
     spreads: Matrix
     """The cost of a unit bought or sold: a few rows, by asset."""
     spread_row: np.ndarray
@@ -67,7 +67,7 @@ def terms_of(market: Market, frictions: Frictions) -> Terms:
         borrow = np.expm1(years * math.log1p(frictions.borrow_bps / BASIS_POINTS))
     return Terms(
         _frozen(listed),
-        _frozen(tradable),
+        _frozen(tradable & listed if market.ragged else tradable),
         *_spreads(market, frictions.cost_bps),
         illiquidity,
         _deposits(market, frictions.deposits),

@@ -110,7 +110,9 @@ class WeightsTable(Strategy):
 
     def play_experts(self, arena: Arena) -> list[Record]:
         (record,) = super().play_experts(arena)
-        labels, due = self.table.index, np.broadcast_to(arena.due, arena.rounds + 1)
+        labels, due = self.table.index, arena.due
+        if not isinstance(due, np.ndarray):
+            return [record]
         closes = trading_closes(labels, arena.closes).clip(0, arena.rounds)
         missed = labels[(labels < arena.closes[closes]) & (closes > 1) & due[closes - 1] & ~due[closes]]
         note = (
@@ -191,7 +193,8 @@ def _portfolios(table: pd.DataFrame, arena: Arena, margin: bool) -> Matrix:
                 "If they are in percent, write them as fractions."
             )
         return rows
-    off = abs(missing) > _rounding(rows) + TOLERANCE
+    off = abs(missing) > TOLERANCE
+    off[off] = abs(missing[off]) > _rounding(rows[off]) + TOLERANCE
     if arena.cash >= 0 and arena.cash not in places:
         rows[:, arena.cash] = np.where(off, missing.clip(0), 0)
         off &= missing < 0

@@ -140,7 +140,7 @@ def test_a_full_switch_pays_on_both_sides():
 def test_a_fall_across_a_halt_is_suffered():
     prices = pd.DataFrame({"A": [10, np.nan, np.nan, 1] + [1] * 6, "B": 1.0})
     flee = scripted(np.array([[1.0, 0], [0, 1]]))
-    result = run(prices, flee)[0]
+    result = run(Market.from_prices(prices, trust_prices=True), flee)[0]
     assert result.final_wealth == pytest.approx(0.1)
     assert result.paper_log_wealth.iloc[-1] == 0
 
