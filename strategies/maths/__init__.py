@@ -6,7 +6,6 @@ from .logarithms import add_logs, exp, gradient, ln, log_wealth_of, logs, shortf
 from .packing import Indices, pack, pack_rows, positions, store, unpack
 from .quadratic import add_outer, descend, face_of, minimise_quadratic
 from .simplex import move, project
-from .trading import settle, spread, spread_rows
 from .vectors import (
     Mask,
     Matrix,
@@ -27,8 +26,8 @@ __all__ = [
     "Indices", "Mask", "Matrix", "Vector", "add_logs", "add_outer", "assign", "combine", "compile_lazily",
     "descend", "dot", "drift", "exp", "face_of", "forget_stale", "gradient", "inverse_roots",
     "is_first_use", "is_ours", "jit", "largest", "ln", "log_optimal", "log_wealth_of", "logs",
-    "minimise_quadratic", "move", "position", "project", "reallocate", "reallocate_rows", "settle",
-    "shortfall", "simd", "slide_moments", "slide_products", "slide_sum", "softmax", "spread", "spread_rows",
+    "minimise_quadratic", "move", "position", "project", "reallocate", "reallocate_rows",
+    "shortfall", "simd", "slide_moments", "slide_products", "slide_sum", "softmax",
     "subroutine", "sum_trail", "thin", "total", "uniform", "pack", "pack_rows", "positions", "store",
     "unpack",
 ]  # fmt: skip
