@@ -288,6 +288,7 @@ class MarketOptions:
                     refresh=self.refresh,
                     offline=self.offline,
                     repair=self.repair,
+                    adjust_splits=self.adjust_splits,
                     trust_prices=self.trust_prices,
                     progress=show,
                 )

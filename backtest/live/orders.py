@@ -190,8 +190,7 @@ def shares_to_trade(
 
     def spare(budget: float) -> float:
         money, size = orders(budget) * prices, budget if long_only else kept
-        waiting = frozen[0] * size - frozen[1]
-        stays = reserve * size + (max(waiting, 0.0) if long_only else waiting)
+        stays = reserve * size + max(frozen[0] * size - frozen[1], 0.0)
         return cash - float(money.sum() + cost(money).sum()) - stays
 
     low = 0.0

@@ -89,6 +89,13 @@ def test_a_halted_position_above_its_target_leaves_less_for_the_others():
     assert orders(prices, "uniform", {"A": 80, "B": 20}).table["order"].tolist() == [0, -10, 10]
 
 
+def test_a_short_that_cannot_be_opened_pays_for_nothing():
+    bought = shares_to_trade(
+        np.array([1.3]), np.zeros(1), np.array([5.0]), 1000, np.zeros_like, 1.0, (-0.3, 0)
+    )
+    assert bought.tolist() == [200]
+
+
 def test_crypto_trades_in_fractions():
     found = orders({"BTC-USD": [6e4, 6e4], "KO": [60, 60]}, "uniform", {"cash": 1000})
     assert found.table["order"].tolist() == pytest.approx([500 / 6e4, 8], abs=1e-7)

@@ -593,6 +593,7 @@ def test_a_unit_error_is_refused_trusted_or_repaired(yahoo):
         ({3: -1, 20: 100}, {"--start"}),
         ({10: 0.01}, {"--start", "--trust-prices"}),
         ({29: 100}, {"--trust-prices"}),
+        (dict.fromkeys(range(10), 5), {"--start", "--trust-prices", "--adjust-splits"}),
     ],
 )
 def test_all_advice_on_a_faulty_download_works(yahoo, cli, tmp_path, errors, offered):
