@@ -95,7 +95,7 @@ def _by_date_and_asset(path: Source, table: Any, ticker: str, column: str) -> pd
     if rows.index.has_duplicates:
         date, asset = rows.index[rows.index.duplicated()][0]
         raise DataError(f"{printable(path)}: {printable(asset)} has two values on {when(date)}. Keep one.")
-    return rows["value"].unstack()
+    return pd.DataFrame(rows["value"].unstack())
 
 
 def read_rates(path: Source, *, rate_unit: str | None = None, **style: Any) -> pd.Series:

@@ -334,3 +334,11 @@ def test_each_dataset_and_file_is_a_market_of_its_own(saved, outside_data, monke
     markets = MarketOptions(file=files, dataset=["classic", "DJIA"], cash="0").load_each()
     assert list(markets) == ["nyse-o", "nyse-n", "tse", "sp500", "msci", "djia", "own", str(files[1])]
     assert (markets["djia"].rounds, markets["own"].assets) == (507, ("A", "B", "cash"))
+
+
+def test_a_download_with_members_keeps_the_years_before_its_youngest(yahoo, saved):
+    yahoo.add("OLD", [10, 11, 12, 13])
+    yahoo.add("NEW", [5, 6], start="2024-01-04")
+    members = saved("ticker,start,end\nOLD,,\nNEW,2024-01-05,\n")
+    assert MarketOptions(["OLD", "NEW"]).load().rounds == 1
+    assert MarketOptions(["OLD", "NEW"], members=members).load().listed.sum(axis=0).tolist() == [4, 1]
