@@ -24,7 +24,7 @@ field: $(VENV)/installed
 
 bench: $(VENV)/installed $(PEERS)/installed
 	$(BIN)/python benchmarks/against_peers.py $(PEERS)/bin/python
-	for part in scaling loading shaping reporting sweeping forecasting; do $(BIN)/python benchmarks/$$part.py || exit; done
+	for part in scaling loading downloading shaping reporting sweeping forecasting; do $(BIN)/python benchmarks/$$part.py || exit; done
 
 $(PEERS)/installed:
 	$(PYTHON) -m venv $(PEERS)
