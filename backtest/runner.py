@@ -1,5 +1,6 @@
 """The main job: strategies meet a market."""
 
+import time
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -10,6 +11,7 @@ from ..common import Executor, Progress, reporting
 from ..data import Market
 from ..strategies import best_stock, buy_and_hold, expert_weighted, fixed_share, resolve, uniform_crp
 from ..strategies.core import Rule, distinct
+from ..strategies.maths import is_ours
 from .comparators import Against, comparator_of
 from .compiling import compile_on_two_cores
 from .errors import BacktestError
@@ -20,6 +22,10 @@ from .simulator import Simulator, as_market
 
 Player = Rule | str | pd.DataFrame
 DEFAULT_STRATEGIES = (buy_and_hold, best_stock, expert_weighted, fixed_share, uniform_crp)
+
+# Where a run's tables of weights would outgrow MEMORY_BYTES, those of built-ins that took less than
+# QUICK_SECONDS for each round and asset are dropped, and played again when they are needed.
+MEMORY_BYTES, QUICK_SECONDS = 256 * 2**20, 40e-9
 
 
 def rules_of(strategies: Iterable[Player] | Player) -> list[Rule]:
@@ -55,8 +61,20 @@ def run(
     for rule in rules:
         rule.arguments(simulator.arena)  # A setting that does not fit this market fails before any long work.
 
+    crowded = len(rules) * market.relatives.nbytes > MEMORY_BYTES
+
     def play(rule: Rule | None) -> Any:
-        return simulator.comparator if rule is None else Result.play(rule, simulator)
+        if rule is None:
+            return simulator.comparator
+        began, result = time.thread_time(), Result.play(rule, simulator)
+        quick = time.thread_time() - began < QUICK_SECONDS * market.relatives.size
+        repeatable = (
+            rule.compiled
+            and is_ours(rule.definition.function)
+            and not (rule.children or result.record.master)
+        )
+        result.record.release(rule if crowded and quick and repeatable else None)
+        return result
 
     def is_plain(rule: Rule | None) -> bool:
         return not getattr(rule or simulator.against, "compiled", True)

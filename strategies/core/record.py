@@ -90,6 +90,25 @@ class Record:
             growth, more["margin"] = np.maximum(growth + cash[:-1], 0), bool(more.get("margin") or cash.any())
         return cls(arena, weights, growth, **more)
 
+    def release(self, rule: "Rule | None" = None) -> None:
+        """Free the tables that can be made again. With the rule that played, those include the weights."""
+        vars(self).pop("relatives", None)
+        if rule:
+            vars(self)["_rule"] = rule
+            vars(self).pop("weights", None)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Matrix:
+            """Released weights are played again, and only the last such table stays."""
+            if name != "weights" or "_rule" not in vars(self):
+                raise AttributeError(f"A record has no {name}.")
+            last = self.arena.once("released", dict)
+            if (weights := last.get(self._rule)) is None:
+                last.clear()
+                weights = last[self._rule] = self._rule.play(self.arena).weights
+            return weights
+
     @functools.cached_property
     def relatives(self) -> Matrix:
         """As the game showed them: an asset that is not listed has the strategy's own growth."""

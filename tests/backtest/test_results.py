@@ -1,5 +1,6 @@
 import json
 import pickle
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -189,3 +190,19 @@ def test_100000_wild_rounds_lose_no_asset():
 )
 def test_wealth_is_written_to_be_read(wealth, text):
     assert wealth_text(np.log(wealth)) == text
+
+
+def test_weights_that_would_crowd_the_memory_are_played_again(monkeypatch):
+    market = random_market(rounds=400, assets=400)
+    roomy = run(market, cost_bps=10)
+    expected = roomy.to_dict()
+    monkeypatch.setattr("logwealth.backtest.runner.MEMORY_BYTES", 0)
+    monkeypatch.setattr("logwealth.backtest.runner.QUICK_SECONDS", 1)
+    tracemalloc.start()
+    tight = run(market, cost_bps=10)
+    assert tight.to_dict() == expected
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert kept < 2 * market.relatives.nbytes
+    for again, first in zip(pickle.loads(pickle.dumps(tight)), roomy, strict=True):
+        np.testing.assert_array_equal(again.targets, first.targets)
