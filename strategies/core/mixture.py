@@ -255,11 +255,15 @@ class Ensemble(Strategy):
         return self.built.compiled
 
     @property
+    def margin(self) -> bool:
+        return self.built.margin
+
+    @property
     def promise(self) -> str:
         return super().promise or self.built.promise
 
     def play_experts(self, arena: Arena) -> list[Record]:
-        return self.built.play_experts(arena)
+        return self.built.named(self.name).play_experts(arena)
 
     def check(self, record: Record) -> Guarantee | None:
         if not self.definition.guarantee:

@@ -1,7 +1,7 @@
 import numpy as np
 
 from ..core import Arena, Solution, hindsight
-from ..maths import Matrix, Vector, minimise_quadratic
+from ..maths import Mask, Matrix, Vector, minimise_quadratic, simd
 from .best_crp import holdings
 
 
@@ -12,12 +12,18 @@ def best_markowitz(arena: Arena) -> Solution:
     Of several that gain without any risk, it is the one that gains most. If no asset gains on average, it
     is the single asset of highest ratio, cash counting as 0.
 
+    Where assets come and go, the weights are shared among those listed in each round. The ratio can then have
+    several peaks. This is the highest that a search from a few starts finds, which need not be the highest.
+
     Markowitz, Portfolio selection, Journal of Finance 7, 1952.
     """
     returns = arena.relatives - 1
     returns /= max(returns.max(), 1)  # No ratio changes, and no square overflows.
-    means = returns.mean(axis=0)
-    weights = _tangency(returns, means) if means.max() > 0 else _least_bad(returns, means)
+    if arena.gaps:
+        weights = _over_listed(returns, arena.listed[:-1])
+    else:
+        means = returns.mean(axis=0)
+        weights = _tangency(returns, means) if means.max() > 0 else _best_single(returns)
     return Solution(weights, details={"weights": holdings(weights, arena)})
 
 
@@ -31,15 +37,78 @@ def _tangency(returns: Matrix, means: Vector) -> Vector:
     charge = 1e-10 * means.max()
     moments = np.pad(returns.T @ returns, (0, 1))
     moments /= rounds * charge
-    weights = np.append(np.zeros(assets), 1.0)
+    start = _guess(moments[:-1, :-1], means - charge, rounds) if assets > 500 else np.zeros(assets)
+    weights = np.append(start, 1 - start.sum())
     minimise_quadratic(moments, np.append(means - charge, 0.0), weights)
     return weights[:-1] / weights[:-1].sum()
 
 
-def _least_bad(returns: Matrix, means: Vector) -> Vector:
-    """Mixing lowers the risk, which only makes a negative ratio worse."""
+def _guess(a: Matrix, b: Vector, rank: int) -> Vector:
+    """A start for a wide market, found by changing many holdings at once. Zeros if they do not settle."""
+    held = b > np.quantile(b, 1 - min(rank / len(b), 1) / 2)
+    for _ in range(20):
+        if not 0 < held.sum() < rank:
+            break
+        y, inner = np.zeros(len(b)), a[np.ix_(held, held)]
+        y[held] = np.linalg.solve(inner + np.diag(1e-9 * inner.diagonal() + 1e-150), b[held])
+        wanted = np.where(held, y > 0, a @ y < b)
+        if (wanted != held).sum() < 10 and np.maximum(y, 0).sum() < 1:
+            return np.maximum(y, 0)
+        held = wanted
+    return np.zeros(len(b))
+
+
+def _best_single(returns: Matrix) -> Vector:
+    """Where all lose, mixing lowers the risk, which only makes a negative ratio worse."""
+    means = returns.mean(axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = np.where(means == 0, 0.0, means / returns.std(axis=0))
     weights = np.zeros(len(means))
     weights[np.lexsort((-means, -ratios))[0]] = 1
     return weights
+
+
+def _over_listed(returns: Matrix, listed: Mask) -> Vector:
+    """Climb in the roots of the weights, which need no bounds and can differ by orders of magnitude."""
+    from scipy.optimize import minimize
+
+    def loss(roots: Vector) -> tuple[float, Vector]:
+        ratio, slopes = _ratio(returns, listed, roots**2 + 1e-100)
+        return -ratio, -2 * roots * slopes
+
+    def value(weights: Vector) -> float:
+        return _ratio(returns, listed, weights + 1e-100)[0]
+
+    equal = returns.sum(axis=1, where=listed) / np.maximum(listed.sum(axis=1), 1)
+    found, ever = [_best_single(np.where(listed, returns, equal[:, None]))], listed.any(axis=0)
+    draws = np.random.default_rng(0).random((min(1000, 30_000_000 // returns.size), len(ever))) ** 8 * ever
+    for start in [ever, *sorted(draws, key=value, reverse=True)[: len(draws) // 200]]:
+        limits = {"maxfun": 200, "ftol": 1e-13, "gtol": 1e-10}
+        peak = (
+            minimize(loss, np.sqrt(start / start.sum()), jac=True, method="L-BFGS-B", options=limits).x ** 2
+        )
+        tidy = np.where(peak > 1e-7 * peak.max(), peak, 0)
+        found.append(tidy if value(tidy) > value(peak) - 1e-6 else peak)
+    weights = max(found, key=value)
+    return weights / weights.sum()
+
+
+@simd
+def _ratio(returns: Matrix, listed: Mask, weights: Vector) -> tuple[float, Vector]:
+    """Σ r / √(Σ r²) for the portfolio's returns r, which rises with the Sharpe ratio, and its gradient."""
+    gain, squares = 0.0, 1e-200
+    more_gain, more_squares = np.zeros(len(weights)), np.zeros(len(weights))
+    for t in range(len(returns)):
+        r, whole = 0.0, 1e-200
+        for i in range(len(weights)):
+            r += weights[i] * listed[t, i] * returns[t, i]
+            whole += weights[i] * listed[t, i]
+        r, scale = r / whole, 1 / whole
+        gain, squares = gain + r, squares + r * r
+        for i in range(len(weights)):
+            slope = listed[t, i] * (returns[t, i] - r) * scale
+            more_gain[i] += slope
+            more_squares[i] += r * slope
+    for i in range(len(weights)):
+        more_gain[i] = (more_gain[i] - gain / squares * more_squares[i]) / squares**0.5
+    return gain / squares**0.5, more_gain

@@ -3,8 +3,9 @@
 from .compiler import compile_lazily, forget_stale, is_first_use, is_ours, jit, simd, subroutine, thin
 from .log_optimal import combine, log_optimal
 from .logarithms import add_logs, exp, gradient, ln, log_wealth_of, logs, shortfall, softmax
+from .low_rank import equalise_risk, multiply, spread_variance
 from .packing import Indices, pack, pack_rows, positions, store, unpack
-from .quadratic import add_outer, descend, face_of, minimise_quadratic
+from .quadratic import Face, add_outer, descend, empty_face, face_of, minimise_quadratic, top_up
 from .simplex import move, project
 from .vectors import (
     Mask,
@@ -29,5 +30,5 @@ __all__ = [
     "minimise_quadratic", "move", "position", "project", "reallocate", "reallocate_rows",
     "shortfall", "simd", "slide_moments", "slide_products", "slide_sum", "softmax",
     "subroutine", "sum_trail", "thin", "total", "uniform", "pack", "pack_rows", "positions", "store",
-    "unpack",
+    "unpack", "Face", "empty_face", "equalise_risk", "multiply", "spread_variance", "top_up",
 ]  # fmt: skip

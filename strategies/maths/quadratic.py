@@ -2,7 +2,7 @@
 
 One held asset, the anchor, takes up whatever the others leave, which removes the constraint Σw = 1. Newton
 steps move the others until one is sold out or all are level; then the most attractive outsider joins. With
-s assets held out of N, a step costs N × s and reads only the held rows of A, beside its diagonal.
+s assets held out of N, a step costs N × s and reads only the held rows of A, so the others can wait.
 """
 
 import math
@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiler import jit, simd, thin
-from .vectors import Matrix, Vector, largest, position, total
+from .compiler import jit, simd
+from .vectors import Mask, Matrix, Vector
 
 # Slopes count as level when they differ by this share of the terms that make them up.
 _LEVEL = 1e-12
@@ -21,36 +21,60 @@ _RIDGE, _LEAST_RIDGE = 1e-13, 1e-150
 
 
 class Face(NamedTuple):
-    """The assets held, and the curvature of trades between the anchor and the others."""
+    """The assets that are free to move, and the curvature of trades between the anchor and the others."""
 
     others: np.ndarray
     factor: Matrix
     state: np.ndarray
     """The anchor, and the number of others."""
     scratch: Matrix
+    most: float
+    """The limit on each weight. An asset that reaches it leaves the face, like one that is sold out."""
+    missing: Mask
+    """The rows of A that have not been worked out."""
 
 
-@thin
-def minimise_quadratic(a: Matrix, b: Vector, weights: Vector) -> None:
-    """Replace `weights` by a minimiser, starting from them. All zeros starts from the best single asset.
+@jit
+def minimise_quadratic(a: Matrix, b: Vector, weights: Vector, most: float = math.inf) -> None:
+    """Replace `weights` by a minimiser, starting from them. All zeros starts from the best single assets.
 
     The nearer the start, the fewer the steps. Where several portfolios are best, one that starts so stays.
     """
-    if total(weights) == 0:
-        for i in range(len(b)):
-            weights[i] = b[i] - a[i, i] / 2
-        best = position(weights, largest(weights))
-        for i in range(len(b)):
-            weights[i] = i == best
-    descend(a, b, weights, face_of(a, weights))
+    scores = np.empty(len(b))
+    for i in range(len(b)):
+        scores[i] = b[i] - a[i, i] / 2
+    top_up(weights, scores, most)
+    descend(a, b, weights, empty_face(len(b), most), True)
 
 
-@thin
+@jit
+def top_up(weights: Vector, scores: Vector, most: float) -> None:
+    """Cut the weights to `most`, and give what they lack of 1 to the best scores, which are used up."""
+    lacking = 1.0
+    for i in range(len(weights)):
+        weights[i] = most if weights[i] > most - 1e-14 else weights[i]
+        lacking -= weights[i]
+    for _ in range(len(weights)):
+        if lacking < 1e-12:
+            break
+        best = 0
+        for i in range(len(weights)):
+            best = i if scores[i] > scores[best] else best
+        weights[best], lacking = min(weights[best] + lacking, most), lacking - (most - weights[best])
+        scores[best] = -np.inf
+
+
+@jit
+def empty_face(size: int, most: float) -> Face:
+    others, state = np.empty(size, np.int64), np.empty(2, np.int64)
+    return Face(others, np.empty((size, size)), state, np.empty((3, size)), most, np.zeros(size, np.bool_))
+
+
+@jit
 def face_of(a: Matrix, weights: Vector) -> Face:
     """The state that `descend` and `add_outer` carry from one problem to the next."""
-    size = len(weights)
-    face = Face(np.empty(size, np.int64), np.empty((size, size)), np.empty(2, np.int64), np.empty((3, size)))
-    _anchor(a, weights, face)
+    face = empty_face(len(weights), np.inf)
+    _rebuild(a, weights, face, np.int64(-1))
     return face
 
 
@@ -68,83 +92,104 @@ def add_outer(a: Matrix, v: Vector, face: Face) -> None:
 
 
 @jit
-def descend(a: Matrix, b: Vector, weights: Vector, face: Face) -> None:
-    """Move `weights`, and their face, to the minimum."""
+def descend(a: Matrix, b: Vector, weights: Vector, face: Face, stale: bool = False) -> int:
+    """Move `weights`, and their face, to the minimum, and return -1. Or stop, and name a missing row of A.
+
+    stale: the face is still to be built for these weights.
+    """
     step, slopes, noise = face.scratch[0], face.scratch[1], face.scratch[2]
+    newest = np.int64(-1)
     for _ in range(100 + 20 * len(b)):  # Every step descends, so only rounding error could go on longer.
-        _measure(a, b, weights, face, slopes, noise)
+        if stale:
+            _rebuild(a, weights, face, newest)
+        _measure(a, b, weights, face.state[0], slopes, noise)
         count, level = face.state[1], True
         for k in range(count):
             i = face.others[k]
             step[k] = -slopes[i]
             level &= abs(slopes[i]) <= noise[i]
         if level:
-            entrant, steepest = face.state[0], 0.0
+            entrant, steepest = np.int64(-1), 0.0
             for i in range(len(b)):
-                if slopes[i] < -noise[i] and slopes[i] < steepest:
-                    entrant, steepest = i, slopes[i]
-            if steepest == 0:
-                return
+                gain = slopes[i] if weights[i] >= face.most else -slopes[i]
+                if gain > noise[i] and gain > steepest:
+                    entrant, steepest = i, gain
+            if entrant < 0 or face.missing[entrant]:
+                return entrant
             _admit(a, entrant, face)
             for k in range(count):
                 step[k] = 0.0
-            step[count] = -steepest
+            step[count] = -slopes[entrant]
         _solve(face.factor, face.state[1], step)
-        _move(a, weights, face, step)
+        newest = face.others[face.state[1] - 1]
+        stale = not _move(weights, face, step)
+    return -1
 
 
 @simd
-def _measure(a: Matrix, b: Vector, weights: Vector, face: Face, slopes: Vector, noise: Vector) -> None:
+def _measure(a: Matrix, b: Vector, weights: Vector, anchor: int, slopes: Vector, noise: Vector) -> None:
     """The slope of a trade from the anchor to each asset, and how much of it may be rounding error."""
-    anchor, count = face.state[0], face.state[1]
     for i in range(len(b)):
         slopes[i], noise[i] = -b[i], abs(b[i])
-    for k in range(count + 1):
-        held = face.others[k] if k < count else anchor
+    for held in range(len(b)):
         weight = weights[held]
-        for i in range(len(b)):
-            slopes[i] += weight * a[held, i]
-            noise[i] += abs(weight * a[held, i])
+        if weight > 0:
+            for i in range(len(b)):
+                slopes[i] += weight * a[held, i]
+                noise[i] += abs(weight * a[held, i])
     own_slope, own_noise = slopes[anchor], noise[anchor]
     for i in range(len(b)):
         slopes[i] -= own_slope
         noise[i] = _LEVEL * (noise[i] + own_noise)
 
 
-@thin
-def _move(a: Matrix, weights: Vector, face: Face, step: Vector) -> None:
-    """Take the step, or as much of it as leaves no weight negative, and drop the asset that ends it."""
+@jit
+def _move(weights: Vector, face: Face, step: Vector) -> bool:
+    """Take the step, or as much as the bounds allow, and drop the asset that ends it.
+
+    Returns whether the anchor can stay.
+    """
     anchor, count = face.state[0], face.state[1]
-    length, blocker, bought = 1.0, -1, 0.0
-    for k in range(count):
-        bought += step[k]
-        if weights[face.others[k]] + length * step[k] < 0:
-            length, blocker = weights[face.others[k]] / -step[k], k
-    if weights[anchor] < length * bought:
-        length, blocker = weights[anchor] / bought, count
-    for k in range(count):
+    face.others[count], step[count] = anchor, 0.0
+    length, blocker = 1.0, np.int64(-1)
+    for k in range(count + 1):
+        weight = weights[face.others[k]]
+        room = face.most - weight if step[k] > 0 else weight
+        if room < length * abs(step[k]):
+            length, blocker = room / abs(step[k]), k
+        step[count] -= step[k] if k < count else 0.0
+    greatest = 0.0
+    for k in range(count + 1):
         i = face.others[k]
-        weights[i] = 0.0 if k == blocker else max(weights[i] + length * step[k], 0.0)
-    weights[anchor] = 0.0 if blocker == count else max(weights[anchor] - length * bought, 0.0)
-    scale = 1 / total(weights)
-    for i in range(len(weights)):
-        weights[i] *= scale
-    # An anchor that has dwindled may be far more curved than the rest, whose curvature it would drown.
-    if weights[anchor] < 1e-3 * largest(weights):
-        _anchor(a, weights, face)
-    elif blocker >= 0:
+        moved = step[k] * np.inf if k == blocker else weights[i] + length * step[k]
+        weights[i] = min(max(moved, 0.0), face.most)
+        greatest = max(greatest, weights[i])
+    if blocker == count:
+        return False
+    if blocker >= 0:
         _delete(face.factor, count, blocker, step)
         for k in range(blocker, count - 1):
             face.others[k] = face.others[k + 1]
         face.state[1] -= 1
+    # An anchor that has dwindled may be far more curved than the rest, whose curvature it would drown.
+    return weights[anchor] >= 1e-3 * greatest
 
 
 @jit
-def _anchor(a: Matrix, weights: Vector, face: Face) -> None:
-    """Build the face around the largest holding, which is the least likely to be sold out."""
-    face.state[0], face.state[1] = position(weights, largest(weights)), 0
+def _rebuild(a: Matrix, weights: Vector, face: Face, otherwise: int) -> None:
+    """Build the face around the largest free holding, which is the least likely to be sold out.
+
+    If every weight is at a bound, the anchor is `otherwise`, or else any holding.
+    """
+    face.state[0], greatest = otherwise, 0.0
     for i in range(len(weights)):
-        if weights[i] > 0 and i != face.state[0]:
+        if greatest < weights[i] < face.most:
+            face.state[0], greatest = i, weights[i]
+        elif face.state[0] < 0 and weights[i] > 0:
+            face.state[0] = i
+    face.state[1] = 0
+    for i in range(len(weights)):
+        if 0 < weights[i] < face.most and i != face.state[0]:
             _admit(a, i, face)
 
 

@@ -37,17 +37,26 @@ def slide_sum(sums: Vector, trail: Matrix, v: Vector, t: int) -> None:
 
 
 @jit
-def slide_moments(means: Vector, variances: Vector, trails: tuple[Matrix, Matrix], v: Vector, t: int) -> None:
+def slide_moments(
+    means: Vector,
+    variances: Vector,
+    trails: tuple[Matrix, Matrix],
+    v: Vector,
+    t: int,
+    counts: Vector | None = None,
+) -> None:
     """Take in round t's returns, and write the window's means and variances, given two `sum_trail`s.
 
-    A variance that rounding alone could explain is exactly 0.
+    A variance that rounding alone could explain is exactly 0. Where values can be missing, give them as 0,
+    and say in `counts` how many each asset has had.
     """
     for i in range(len(v)):
         variances[i] = v[i] * v[i]
     slide_sum(variances, trails[1], variances, t)
     slide_sum(means, trails[0], v, t)
-    scale = 1 / min(t + 1, len(trails[0]) - 2)
+    window = len(trails[0]) - 2
     for i in range(len(v)):
+        scale = 1 / min(t + 1 if counts is None else max(counts[i], 1.0), window)
         means[i] *= scale
         square = variances[i] * scale
         variance = square - means[i] * means[i]

@@ -1,11 +1,11 @@
 import numpy as np
 
 from ..core import Game, strategy
-from ..maths import assign, inverse_roots, slide_moments, sum_trail
-from .candidates import Sample, confine, keep_risky, returns, seasoned, share_equally
+from ..maths import assign, inverse_roots
+from .window import Sample, confine, keep_risky, new_moments, observe, seasoned, share_equally
 
 
-@strategy(compiled=True)
+@strategy(compiled=True, warm_up="window")
 def inverse_volatility(game: Game, window: Sample = 252) -> None:
     """Give each asset the same risk on its own: risk parity without correlations.
 
@@ -16,15 +16,15 @@ def inverse_volatility(game: Game, window: Sample = 252) -> None:
 
     Asness, Frazzini and Pedersen, Leverage aversion and risk parity, Financial Analysts Journal 68, 2012.
     """
-    assets, rounds = game.assets, len(game.rounds())
-    weights, ages, means, variances = np.empty(assets), np.zeros(assets), np.zeros(assets), np.zeros(assets)
-    trails = sum_trail(window, rounds, assets), sum_trail(window, rounds, assets)
+    weights, moments = np.empty(game.assets), new_moments(min(window, len(game.rounds())), game.assets)
     for t in game.rounds():
-        candidates = seasoned(ages, game.listed, window, game.cash)
-        if keep_risky(candidates, variances, game.cash):
-            assign(weights, variances)
+        candidates = game.listed
+        seasoned(moments.ages, candidates, window, game.cash)
+        if keep_risky(candidates, moments.variances, game.cash):
+            assign(weights, moments.variances)
             inverse_roots(weights)
             confine(weights, candidates)
         else:
             share_equally(weights, candidates)
-        slide_moments(means, variances, trails, returns(game.play(weights)), t)
+        game.play(weights)
+        observe(moments, game.observed, t)

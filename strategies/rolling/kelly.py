@@ -2,8 +2,8 @@ import numpy as np
 
 from ...common import option
 from ..core import Count, Fraction, Game, StrategyError, strategy
-from ..maths import Mask, Matrix, Vector, jit, log_optimal, uniform
-from .candidates import confine, seasoned
+from ..maths import Vector, assign, jit, log_optimal, pack, positions, store
+from .window import aged, confine, seasoned, share_equally
 
 
 class NoCash(StrategyError):
@@ -14,7 +14,7 @@ class NoCash(StrategyError):
         return f"it keeps part of its wealth in cash, and this market has none. Add a cash asset with {mend}."
 
 
-@strategy(compiled=True)
+@strategy(compiled=True, warm_up="window")
 def kelly(game: Game, window: Count = 252, fraction: Fraction = 1.0) -> None:
     """Bet a fraction of wealth on the portfolio that grew fastest lately, and keep the rest in cash.
 
@@ -28,31 +28,24 @@ def kelly(game: Game, window: Count = 252, fraction: Fraction = 1.0) -> None:
     """
     if fraction < 1 and game.cash < 0:
         raise NoCash
-    window = min(window, len(game.rounds()))
-    optimum, weights, ages = uniform(game.assets), np.empty(game.assets), np.zeros(game.assets)
-    recent, rows = np.zeros((window, game.assets)), np.arange(window)
-    shown = np.zeros(game.assets, np.bool_)
+    assets, size = game.assets, min(window, len(game.rounds()))
+    optimum, weights, ages = np.zeros(assets), np.empty(assets), np.zeros(assets)
+    ring, slots = np.zeros((size, assets)), np.empty(2 * size, np.int64)
+    for k in range(2 * size):
+        slots[k] = k % size
     for t in game.rounds():
-        candidates = seasoned(ages, game.listed, window, game.cash)
-        _show(recent, shown, game.history, candidates)
-        if t > 0 and confine(optimum, candidates) == 0:
-            optimum = uniform(game.assets)
-        log_optimal(recent, rows[:t], optimum)
+        candidates = game.listed
+        span = seasoned(ages, candidates, window, game.cash)
+        if confine(optimum, candidates) == 0 or span == 0:
+            share_equally(optimum, candidates)
+        if span > 0:
+            among, first = positions(candidates), (t - span) % size if span < size else 0
+            own = pack(optimum, among)
+            log_optimal(ring, slots[first : first + span], own, among)
+            store(optimum, own, among)
         _blend(weights, optimum, fraction, game.cash)
         game.play(weights)
-
-
-@jit
-def _show(recent: Matrix, shown: Mask, history: Matrix, candidates: Mask) -> None:
-    """Keep the window's relatives in a ring, where all but the candidates appear as total losses."""
-    changed = False
-    for i in range(len(shown)):
-        changed |= shown[i] != candidates[i]
-        shown[i] = candidates[i]
-    for t in range(max(0, len(history) - (len(recent) if changed else 1)), len(history)):
-        slot = t % len(recent)
-        for i in range(len(shown)):
-            recent[slot, i] = history[t, i] * shown[i]
+        assign(ring[t % size], aged(game.observed, ages))
 
 
 @jit

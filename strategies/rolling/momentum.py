@@ -2,31 +2,45 @@ from typing import Annotated
 
 import numpy as np
 
-from ..core import Count, Game, Range, Unset, strategy
+from ..core import Count, Game, Range, StrategyError, Unset, strategy
 from ..maths import Mask, Vector, jit, logs, slide_sum, sum_trail
-from .candidates import share_equally
+from .window import aged, remember, seasoned, share_equally
 
 
-@strategy(compiled=True)
+@strategy(compiled=True, warm_up="window")
 def momentum(
-    game: Game, window: Annotated[int | None, Range(least=1), Unset("all")] = 252, top: Count = 1
+    game: Game,
+    window: Annotated[int | None, Range(least=1), Unset("all")] = 252,
+    top: Count = 1,
+    skip: Annotated[int, Range(least=0)] = 0,
 ) -> None:
     """Hold the assets that have grown most lately, in equal parts.
 
-    Assets that tie for the last place share it. Cash competes like any other asset, and a new listing counts
-    as having earned the market's mean before its first price.
+    Rule: rank by the price `skip` closes ago over the price `window` closes ago. Assets that tie for the last
+    place share it. Cash competes like any other asset. A new listing gets nothing until it has a window of
+    its own.
 
-    window: how many of the latest rounds count. With top=1, all is the rule known as "best so far".
+    window: how many of the latest rounds count. With all, each asset counts from its own first price, and
+        top=1 is the rule known as "best so far".
     top: how many assets are held.
+    skip: how many of the window's latest rounds are left out. On daily prices, 21 gives the usual "12-1".
 
     Jegadeesh and Titman, Returns to buying winners and selling losers, Journal of Finance 48, 1993.
     """
-    rounds = len(game.rounds())
-    trail = sum_trail(rounds if window is None else window, rounds, game.assets)
-    weights, scores = np.empty(game.assets), np.zeros(game.assets)
+    if window is not None and skip >= window:
+        raise StrategyError("skip must be less than window, which includes the skipped rounds.")
+    assets, rounds = game.assets, len(game.rounds())
+    needed = skip + 1 if window is None else window
+    trail = sum_trail(rounds if window is None else window - skip, rounds, assets)
+    weights, scores, ages = np.empty(assets), np.zeros(assets), np.zeros(assets)
+    skipped = np.zeros((assets, min(skip, rounds)))
     for t in game.rounds():
-        _pick(weights, scores, game.listed, top)
-        slide_sum(scores, trail, logs(game.play(weights)), t)
+        candidates = game.listed
+        seasoned(ages, candidates, needed, game.cash)
+        _pick(weights, scores, candidates, top)
+        game.play(weights)
+        gains = logs(aged(game.observed, ages))
+        slide_sum(scores, trail, remember(skipped, gains, t) if skip else gains, t)
 
 
 @jit

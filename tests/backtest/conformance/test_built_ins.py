@@ -66,10 +66,13 @@ def test_the_markets_outlast_its_start_up(rule):
     assert (np.ptp(by_the_last_cut, axis=0).max() > 1e-6) == (rule.name not in ("crp", "uniform-crp"))
 
 
-@every_online
+def test_only_the_rules_that_call_scipy_are_plain():
+    assert {rule.name for rule in ONLINE if not rule.compiled} == {"hrp", "min-cvar"}
+
+
+@pytest.mark.parametrize("rule", [rule for rule in ONLINE if rule.compiled], ids=str)
 def test_compiled_equals_uncompiled(rule):
     plain, market = uncompiled(rule), ragged_market()
-    assert rule.compiled
     assert not plain.compiled
     expected = rule.play(arena_of(market, Frictions(10))).weights
     np.testing.assert_allclose(

@@ -76,3 +76,19 @@ def test_a_face_carried_through_changes_agrees_with_fresh_solutions():
         trades = np.eye(25)[face.others[:count]] - np.eye(25)[anchor]
         factor = np.triu(face.factor[:count, :count])
         np.testing.assert_allclose(factor.T @ factor, trades @ a @ trades.T, atol=1e-8)
+
+
+@pytest.mark.parametrize("rank", [2, 40])
+def test_under_a_limit_no_trade_between_two_assets_gains(rank):
+    rng = np.random.default_rng(rank)
+    for _ in range(400):
+        size = rng.integers(2, 25)
+        root, b = rng.normal(size=(rank, size)), rng.normal(size=size) * rng.choice([0, 1, 100])
+        most = rng.choice([1 / rng.integers(1, size + 1), rng.uniform(1 / size, 1)])
+        for weights in (np.zeros(size), rng.dirichlet(np.ones(size))):
+            minimise_quadratic(root.T @ root, b, weights, most)
+            assert 0 <= weights.min() <= weights.max() <= most and weights.sum() == pytest.approx(
+                1, abs=1e-11
+            )
+            slopes = root.T @ root @ weights - b
+            assert slopes[weights > 0].max() <= slopes[weights < most].min(initial=np.inf) + 1e-8

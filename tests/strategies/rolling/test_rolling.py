@@ -7,7 +7,7 @@ from markets import random_market, random_prices
 from scipy.optimize import minimize
 
 from logwealth.backtest import run
-from logwealth.data import Market
+from logwealth.data import Market, dataset
 from logwealth.strategies import (
     StrategyError,
     inverse_volatility,
@@ -23,7 +23,7 @@ ESTIMATORS = [inverse_volatility, min_variance, mean_variance, kelly]
 
 
 def played(rule, market=MARKET):
-    return run(market, rule)[0].weights.to_numpy()
+    return run(market, rule)[0].targets.to_numpy()
 
 
 def least(loss, assets):
@@ -54,6 +54,51 @@ def test_momentum_passes_over_a_leader_that_is_delisted():
     weights = played(momentum, Market.from_prices(prices))
     assert weights[10].tolist() == [1, 0, 0]
     assert weights[16].tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize(("window", "skip"), [(30, 0), (30, 7), (2, 1)])
+def test_momentum_equals_pandas_on_members_that_come_go_and_return(window, skip):
+    prices = random_prices(200, 8, seed=3)
+    prices.iloc[:45, 1] = prices.iloc[:150, 2] = prices.iloc[121:, 3] = prices.iloc[80:84, 4] = np.nan
+    members = pd.DataFrame(True, prices.index, prices.columns)
+    members.iloc[60:110, 0] = members.iloc[:90, 5] = members.iloc[170:, 6] = False
+    market = Market.from_prices(prices).with_members(members).between(prices.index[40])
+
+    known = prices.ffill()
+    can_hold = members & prices.bfill().shift(-1).notna()
+    ranks = (known.shift(skip) / known.shift(window)).where(can_hold).rank(axis=1, ascending=False)
+    expected = (ranks <= 3).iloc[40:-1] / 3
+    assert played(momentum(window=window, top=3, skip=skip), market) == pytest.approx(expected.to_numpy())
+    assert expected.iloc[70:90, 0].any() and expected.iloc[50:70, 5].any()
+
+
+def test_momentum_looks_back_before_the_start():
+    result = run(dataset("sample").between("2020"), "momentum:top=3", rebalance="monthly")[0]
+    assert result.final_wealth == pytest.approx(2.311, abs=5e-4)
+
+
+def test_best_so_far_counts_a_newcomer_from_its_first_price():
+    prices = pd.DataFrame({"OLD": [10, 9, 8, 7, 6], "NEW": [np.nan, np.nan, 10, 9, 9]})
+    assert played(momentum(window=None), Market.from_prices(prices))[:, 1].tolist() == [0, 0, 0, 1]
+
+
+def test_momentum_refuses_to_skip_its_whole_window():
+    with pytest.raises(StrategyError, match="skip must be less than window"):
+        played(momentum(window=21, skip=21))
+
+
+@pytest.mark.parametrize("rule", [momentum, *ESTIMATORS], ids=str)
+def test_a_late_start_plays_the_weights_of_the_whole_run(rule):
+    late = MARKET.between(MARKET.closes[50])
+    assert played(rule(window=20), late) == pytest.approx(played(rule(window=20))[50:], abs=1e-7)
+
+
+@pytest.mark.parametrize("rule", [momentum, *ESTIMATORS], ids=str)
+def test_when_only_young_assets_are_left_they_are_judged_on_their_own_history(rule):
+    prices = random_prices(70, 5, seed=2)
+    prices.iloc[:45, 1:] = prices.iloc[56:, 0] = np.nan
+    alone = played(rule(window=20), Market.from_prices(prices.iloc[45:, 1:]))
+    assert played(rule(window=20), Market.from_prices(prices))[55:, 1:] == pytest.approx(alone[10:], abs=1e-7)
 
 
 @pytest.mark.parametrize("window", [3, 20, 10**12])
@@ -139,6 +184,13 @@ def test_fractional_kelly_without_cash_names_the_mend(cli):
     [
         *("momentum:top=0", "momentum:window=0", "inverse-volatility:window=1", "min-variance:window=1"),
         *("mean-variance:risk_aversion=0", "kelly:fraction=1.5", "kelly:window=0"),
+        *(
+            "momentum:skip=-1",
+            "min-variance:most=0",
+            "min-variance:most=10",
+            "min-cvar:level=1",
+            "hrp:window=1",
+        ),
     ],
 )
 def test_parameters_out_of_range_are_refused_by_name(spec):
