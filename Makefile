@@ -6,7 +6,7 @@ PEERS := .venv-peers
 RECENT = $(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit(\
 	"logwealth needs Python 3.11 or later. Name one, as in: make demo PYTHON=python3.12")'
 
-.PHONY: demo test lint bench field
+.PHONY: demo test lint bench
 
 demo: $(VENV)/installed
 	$(BIN)/logwealth run --dataset sample --report report.pdf --report report.png
@@ -19,12 +19,9 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright --pythonpath $(BIN)/python
 
-field: $(VENV)/installed
-	$(BIN)/python benchmarks/field.py
-
 bench: $(VENV)/installed $(PEERS)/installed
 	$(BIN)/python benchmarks/against_peers.py $(PEERS)/bin/python
-	for part in scaling loading downloading shaping reporting sweeping forecasting; do $(BIN)/python benchmarks/$$part.py || exit; done
+	for part in scaling loading downloading shaping reporting sweeping comparing forecasting; do $(BIN)/python benchmarks/$$part.py || exit; done
 
 $(PEERS)/installed:
 	$(PYTHON) -m venv $(PEERS)

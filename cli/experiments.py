@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..backtest import COST, Comparison, Sweep, Sweeps
+from ..backtest import COST, FEW_MARKETS, Comparison, Sweep, Sweeps
 from ..common import printable
 from ..reports import comparison_text, sweep_text, wealth_text
 from .results import show_market
@@ -16,7 +16,7 @@ def show_sweep(sweep: Sweep) -> None:
     show_market(sweep.market)
     paragraph(f"Settings: {sweep.results.frictions}. {sweep_text.scope(sweep)}")
     print(f"\n{sweep_text.EARNED}\n")
-    table(("", *sweep_text.HEADINGS), sweep_text.earned_rows(sweep))
+    table(("", *sweep_text.headings(sweep)), sweep_text.earned_rows(sweep))
     for text in sweep_text.earned_notes(sweep):
         paragraph(text)
 
@@ -27,7 +27,7 @@ def show_sweep(sweep: Sweep) -> None:
     print("\nThe richest trials, in hindsight (--json lists all):\n")
     top = sweep.table.drop(list(sweep.failures)).nlargest(_LISTED, "log_wealth")
     rows = [[sweep.label(trial), *sweep_text.figures(top.loc[trial])] for trial in top.index]
-    table(("trial", *sweep_text.HEADINGS), rows)
+    table(("trial", *sweep_text.headings(sweep)), rows)
     for text in sweep_text.spread_notes(sweep):
         paragraph(text)
 
@@ -41,7 +41,7 @@ def show_sweeps(found: Sweeps) -> None:
     paragraph(sweep_text.markets_scope(found))
     for axis in found.axes:
         _show_sensitivity(found, axis)
-    print(f"\n{sweep_text.EARNED}\n")
+    print(f"\n{sweep_text.earned_at(found)}\n")
     table(sweep_text.MARKET_HEADINGS, sweep_text.market_rows(found))
     for text in sweep_text.market_notes(found):
         paragraph(text)
@@ -50,12 +50,13 @@ def show_sweeps(found: Sweeps) -> None:
 def _show_sensitivity(found: Sweeps, axis: str) -> None:
     trials: Any = found.table if axis == COST else found.trials
     cells = trials.groupby(["strategy", axis, "market"], sort=False)["log_wealth"]
-    medians = cells.quantile(0.5, "nearest")
+    medians = cells.median()
     order = medians.index.droplevel("market").unique()
-    medians = medians.unstack("market").reindex(index=order, columns=list(found))
+    medians = medians.unstack("market").reindex(index=order, columns=list(found)[:FEW_MARKETS])
     several, step = bool(cells.size().max() > 1), -(-len(medians) // _MOST_ROWS)
     shown = medians.iloc[::step].map(wealth_text, "ignore").fillna("failed")
     notes = [", the median of the trials with that value"] * several + [f", one row in {step}"] * (step > 1)
+    notes += [f", on the first {FEW_MARKETS} markets"] * (len(found) > FEW_MARKETS)
     print()
     paragraph(f"Final wealth by {axis}{''.join(notes)}:")
     for start in range(0, shown.shape[1], _columns()):
@@ -75,7 +76,8 @@ def show_comparison(found: Comparison, metrics: Sequence[str]) -> None:
         for headings, rows in comparison_text.tables(found, metric, _columns(), _COLUMN):
             print()
             table(headings, rows)
-    for text in comparison_text.notes(found):
+    print()
+    for text in *comparison_text.explained(found, metrics), *comparison_text.notes(found):
         paragraph(printable(text))
 
 

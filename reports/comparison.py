@@ -20,17 +20,9 @@ from .labels import span_of
 from .page import NAMES, TALL, Block, Charts, Fact, Heading, Page, PageTable, Paragraph
 from .style import ALARM, Pen, pens
 
-_MOST_LINES, _MOST_COLUMNS, _MOST_PANELS = 10, 6, 60
+_MOST_LINES, _MOST_PANELS = 10, 60
 _BAND = 0.05, 0.95
-_FURTHER = (
-    "sharpe",
-    "max_drawdown",
-    "mean_excess_return",
-    "win_ratio",
-    "information_ratio",
-    "alpha_p",
-    "regret",
-)
+_FURTHER = "sharpe", "max_drawdown", "mean_excess_return", "win_ratio", "information_ratio", "alpha_p"
 
 
 def comparison_pages(found: Comparison) -> Iterator[Page]:
@@ -43,14 +35,14 @@ def comparison_pages(found: Comparison) -> Iterator[Page]:
         yield _markets_page(found, footer)
     if alike and not many:
         yield _paths_page(found, footer)
-    tables = [block for metric in _FURTHER for block in _table(found, metric)]
+    further = [*_FURTHER, *["regret"] * (not alike), *["value", "irr"] * bool(found.frictions.capital)]
+    tables = [block for metric in further for block in _table(found, metric)]
     sources = [
         Fact(f"Market {k}", without_folders(f"{name}: {_size(found, name)}. {' '.join(market.notes)}"))
         for k, (name, market) in enumerate({}.items() if many else found.markets.items(), 1)
     ]
-    yield Page(
-        "Risk, and returns beside the benchmark's", [Paragraph(text.BENCHMARK), *tables, *sources], footer
-    )
+    terms = Paragraph(without_folders(" ".join(text.explained(found, further))))
+    yield Page("Risk, and returns beside the benchmark's", [terms, *tables, *sources], footer)
 
 
 def _size(found: Comparison, name: str) -> str:
@@ -61,17 +53,19 @@ def _size(found: Comparison, name: str) -> str:
 
 def _markets_page(found: Comparison, footer: list[str]) -> Page:
     drawn = _pens(found)
-    left_out = f" Of {len(found.strategies)} strategies, those that rank highest are drawn."
+    markets = list(found.markets)[:_MOST_PANELS]
+    cuts = [f"The {len(drawn)} strategies of the highest mean rank."] * (len(drawn) < len(found.strategies))
+    cuts += [f"The first {len(markets)} markets."] * (len(markets) < len(found.markets))
     blocks = [
         Paragraph(without_folders(text.scope(found))),
         *_table(found, "final_wealth"),
         *_notes(found),
         Heading("Net wealth from 1, on a log scale"),
-        *[Paragraph(left_out.strip())] * (len(drawn) < len(found.strategies)),
+        *(Paragraph(cut, "label") for cut in cuts),
         key({text.label(found, name): pen for name, pen in drawn.items()}),
     ]
     wealth = {name: found.over_time(name, "log_wealth") for name in drawn}
-    blocks += panels([partial(_plot_market, found, market, wealth, drawn) for market in found.markets])
+    blocks += panels([partial(_plot_market, found, market, wealth, drawn) for market in markets])
     return Page(without_folders(text.finding(found)), blocks, footer, "Each market")
 
 
@@ -85,7 +79,7 @@ def _paths_page(found: Comparison, footer: list[str]) -> Page:
         f"{number_text(medians[least])} nats"
     )
     blocks = [
-        Paragraph(without_folders(text.scope(found)) + " One nat of regret is 2.72 times less wealth."),
+        Paragraph(without_folders(text.scope(found)) + " " + text.explained(found, ["regret"])[0]),
         Charts([partial(plot_paths, found)], TALL, notes=1, lines=len(drawn)),
         *_table(found, "regret"),
         *_notes(found),
@@ -118,7 +112,8 @@ def _notes(found: Comparison) -> list[Block]:
 
 def _table(found: Comparison, metric: str) -> Iterator[Block]:
     yield Heading(text.title(found, metric))
-    for headings, rows in text.tables(found, metric, _MOST_COLUMNS, 14):
+    short = max(map(len, found.markets)) <= 8
+    for headings, rows in text.tables(found, metric, 8 if short else 6, 14):
         named = [[without_folders(name), *cells] for name, *cells in rows]
         yield PageTable(headings, named)
 

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -12,9 +12,9 @@ from ..common import count, printable, some
 from .exporting import as_text
 from .formatting import MISSING, number_text, percent_text, wealth_text, without_folders
 
-BENCHMARK = (
-    "Excess return, win ratio, information ratio and alpha are measured against the comparator if it can be "
-    "held, and otherwise against buy-and-hold. A low p-value is evidence that alpha is above 0."
+_RELATIVE = (
+    *("mean_excess_return", "win_ratio", "tracking_error", "information_ratio"),
+    *("alpha", "beta", "alpha_t", "alpha_p"),
 )
 _LISTED = 5
 
@@ -24,7 +24,25 @@ def label(found: Comparison, name: str) -> str:
 
 
 def scope(found: Comparison) -> str:
-    return f"{count(len(found.markets), 'market')}: {some(list(found.markets), 6)}; {found.frictions}."
+    return f"{markets_text(list(found.markets))}; {found.frictions}."
+
+
+def markets_text(names: Sequence[str]) -> str:
+    return count(len(names), "market") + f": {some(names, FEW_MARKETS)}" * (len(names) <= FEW_MARKETS)
+
+
+def explained(found: Comparison, metrics: Collection[str]) -> list[str]:
+    """What these metrics are measured against."""
+    rates = list(dict.fromkeys(found.risk_free.values()))
+    rate = f"a risk-free rate of {rates[0]}" if len(rates) == 1 else "each market's own risk-free rate"
+    sentences = {
+        ("sharpe", "sortino", "alpha", "alpha_t", "alpha_p"): f"Sharpe, Sortino and alpha are over {rate}.",
+        ("olps_sharpe",): "The toolbox's ratio is yearly yield less 4%, over volatility.",
+        _RELATIVE: f"The benchmark is {found.benchmark}.",
+        ("alpha_p",): "A low p-value is evidence that alpha is above 0.",
+        ("regret",): "One nat is a factor of 2.72 in wealth.",
+    }
+    return [text for about, text in sentences.items() if set(about) & set(metrics)]
 
 
 def finding(found: Comparison) -> str:
@@ -33,7 +51,9 @@ def finding(found: Comparison) -> str:
         return f"{some(list(found.strategies), 3)} on {count(len(found.markets), 'market')}"
     first = wins.index[wins == wins.max()].tolist()
     ends = "ends" if len(first) == 1 else "each end"
-    return f"{some(first, 3)} {ends} richest on {wins.max():,} of {count(len(found.markets), 'market')}"
+    among = "Without hindsight, " * any(rule.hindsight for rule in found.strategies.values())
+    markets = count(len(found.markets), "market")
+    return f"{among}{some(first, 3)} {ends} richest on {wins.max():,} of {markets}"
 
 
 def title(found: Comparison, metric: str) -> str:
@@ -89,5 +109,9 @@ def notes(found: Comparison) -> list[str]:
     elif len(held):
         lines.append(f"Guarantees were checked in every round of {count(len(held), 'run')}, and held.")
     failures = [f"Failed on {market}: {why}" for (_, market), why in found.failures.items()]
-    more = [f"{len(failures) - _LISTED:,} more failed."] * (len(failures) > _LISTED)
-    return [*lines, *(failure.partition("\n")[0] for failure in failures[:_LISTED]), *more]
+    return [*lines, *first_few(found.notes), *first_few(failures)]
+
+
+def first_few(notes: Sequence[str]) -> list[str]:
+    more = [f"And {len(notes) - _LISTED:,} more, which the JSON lists."] * (len(notes) > _LISTED)
+    return [note.partition("\n")[0] for note in notes[:_LISTED]] + more

@@ -20,24 +20,25 @@ from .style import INK, REFERENCE, Pen, pens
 from .sweep import sweep_page
 from .text import LITERAL, elide
 
-_MOST_LINES, _MOST_PAGES = 8, 12
+_MOST_LINES, _MOST_PAGES, _MOST_PANELS = 8, 12, 24
 _MIXTURE = Pen(INK, dashes=(4, 2))
 
 
 def sensitivity_pages(found: Sweeps) -> Iterator[Page]:
     blocks: list[Block] = [Paragraph(without_folders(sweep_text.markets_scope(found)))]
     for axis in found.axes:
-        curves = {market: _curves(found, axis, market) for market in found}
+        curves = {market: _curves(found, axis, market) for market in list(found)[:_MOST_PANELS]}
         drawn = [curve for own in curves.values() for curve in own]
         banded = "A line is the median of the trials with that value, and its band runs from worst to best."
         blocks += [
             Heading(f"Final net wealth against {_name(axis)}, on a log scale"),
-            *[Paragraph(banded)] * any(curve.band for curve in drawn),
+            *[Paragraph(banded, "label")] * any(curve.band for curve in drawn),
+            *[Paragraph(f"The first {len(curves)} markets.", "label")] * (len(curves) < len(found)),
             key({curve.name: curve.pen for curve in drawn}),
             *panels([partial(_draw, found, axis, market, own) for market, own in curves.items()]),
         ]
     blocks += [
-        Heading(sweep_text.EARNED),
+        Heading(sweep_text.earned_at(found)),
         PageTable(
             sweep_text.MARKET_HEADINGS,
             [[without_folders(cell) for cell in row] for row in sweep_text.market_rows(found)],
@@ -86,7 +87,7 @@ def _curves(found: Sweeps, axis: str, market: str) -> list[Curve]:
     curves = []
     for name, pen in zip(names, pens([False] * len(names)), strict=True):
         wealth = trials[trials[line] == name].groupby(x)["log_wealth"]
-        low, median, high = (wealth.quantile(share, "nearest") for share in (0, 0.5, 1))
+        low, median, high = wealth.min(), wealth.median(), wealth.max()
         band = (low.to_numpy(), high.to_numpy()) if wealth.size().max() > 1 else None
         curves.append(Curve(name, pen, median.index.to_numpy(float), median.to_numpy(), band))
     if axis == COST:
@@ -94,7 +95,9 @@ def _curves(found: Sweeps, axis: str, market: str) -> list[Curve]:
         own = [Curve("buy-and-hold", REFERENCE, held.index.to_numpy(float), held.to_numpy())]
         return curves + own * ("buy-and-hold" not in names)
     ends = np.array([min(curve.x[0] for curve in curves), max(curve.x[-1] for curve in curves)])
-    flat = ("mixture of all trials", _MIXTURE, sweep.mixture), ("buy-and-hold", REFERENCE, sweep.buy_and_hold)
+    flat = [("buy-and-hold", REFERENCE, sweep.buy_and_hold)]
+    if sweep.table["strategy"].nunique() == 1:  # With other strategies in it, it says nothing of this axis.
+        flat.insert(0, ("mixture of all trials", _MIXTURE, sweep.mixture))
     return curves + [Curve(name, pen, ends, np.full(2, one.final_log_wealth)) for name, pen, one in flat]
 
 

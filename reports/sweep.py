@@ -36,7 +36,7 @@ def sweep_page(sweep: Sweep) -> Page:
     blocks = [
         Paragraph(f"{setting_of(sweep.results)} {sweep_text.scope(sweep)}"),
         Charts([partial(plot_wealth, sweep.results)]),
-        PageTable(("", *sweep_text.HEADINGS), sweep_text.earned_rows(sweep), pens_of(sweep.results)),
+        PageTable(("", *sweep_text.headings(sweep)), sweep_text.earned_rows(sweep), pens_of(sweep.results)),
         *(Paragraph(without_folders(text)) for text in sweep_text.earned_notes(sweep)),
         Heading("Final net wealth of the trials, in hindsight"),
         Paragraph(without_folders(" ".join([*sweep_text.spread_notes(sweep), marks]))),

@@ -3,24 +3,30 @@
 import math
 from typing import Any
 
-from ..backtest import Sweep, Sweeps
+from ..backtest import COST, Sweep, Sweeps
 from ..common import count, option, some
 from ..strategies.maths import shortfall
+from .comparison_text import first_few, markets_text
 from .formatting import MISSING, number_text, percent_text, wealth_text
 
 EARNED = "What would it have earned without knowing the best setting?"
 LUCK = "Is it luck? On net returns in excess of buy-and-hold"
-HEADINGS = "wealth", "CAGR", "Sharpe", "max\ndrawdown", "turnover\na year", "excess\na year"
 MARKET_HEADINGS = (
     *("market", "best\nsetting*", "walk-\nforward", "mixture", "buy-and-\nhold"),
     *("deflated\nSharpe", "over-\nfitting"),
 )
 
 
+def headings(sweep: Sweep) -> list[str]:
+    money = ["value"] * bool(sweep.results.frictions.capital)
+    return ["wealth", *money, "CAGR", "Sharpe", "max\ndrawdown", "turnover\na year", "excess\na year"]
+
+
 def figures(row: Any) -> list[str]:
-    """The cells under `HEADINGS`, for a row of a sweep's table or summary."""
+    """The cells under `headings`, for a row of a sweep's table or summary."""
     return [
         wealth_text(row["log_wealth"]),
+        *([number_text(row["value"], 0)] if "value" in row else []),
         percent_text(row["cagr"]),
         number_text(row["sharpe"]),
         percent_text(row["max_drawdown"]),
@@ -31,7 +37,8 @@ def figures(row: Any) -> list[str]:
 
 def scope(sweep: Sweep) -> str:
     failed = f", and {len(sweep.failures):,} more that failed" if sweep.failures else ""
-    return f"Trials: {sweep.trials:,}{failed}."
+    rate = f"Sharpe ratios are over a risk-free rate of {sweep.market.risk_free_text}."
+    return f"Trials: {sweep.trials:,}{failed}. {rate}"
 
 
 def earned_rows(sweep: Sweep) -> list[list[str]]:
@@ -43,6 +50,8 @@ def earned_notes(sweep: Sweep) -> list[str]:
     assert claim is not None
     behind = shortfall(sweep.best.log_wealth.to_numpy(), sweep.mixture.log_wealth.to_numpy())[-1]
     side = "ahead of" if behind < 0 else "behind"
+    terms = "after costs" if claim.net else "before its own costs"
+    caveat = f" There is none after costs, because {claim.caveat}." * bool(claim.caveat)
     walk = f"the market ends before the first choice. Try a shorter {option('refit')}."
     if len(chosen):
         changes = int((chosen[1:] != chosen[:-1]).sum())
@@ -50,9 +59,10 @@ def earned_notes(sweep: Sweep) -> list[str]:
     return [
         f"* hindsight, which nobody could have played: {sweep.label(sweep.best_trial)}",
         f"Walk-forward: {walk}",
-        f"Mixture: {number_text(abs(behind), 3)} nats {side} the best setting. "
-        f"Its guarantee, to stay within ln K = {claim.bound[-1]:.3f} of every trial before its own costs, "
-        f"{'held in every round' if claim.held else 'was BROKEN'}.",
+        f"Mixture: {number_text(abs(behind), 3)} nats {side} the best setting, a factor of "
+        f"{wealth_text(abs(behind))} in wealth. Its guarantee, to stay within ln K = {claim.bound[-1]:.3f} "
+        f"of every trial {terms}, {'held in every round' if claim.held else 'was BROKEN'}.{caveat}",
+        *sweep.results.notes,
     ]
 
 
@@ -97,8 +107,14 @@ def spread_notes(sweep: Sweep) -> list[str]:
 
 def markets_scope(found: Sweeps) -> str:
     trials = max(len(sweep.table) for sweep in found.values())
-    markets = f"{count(len(found), 'market')}: {some(list(found), 6)}"
-    return f"{markets}; {found.frictions}. Trials on each: {trials:,}."
+    costs = next(iter(found.values())).buy_and_hold_by_cost.index
+    also = f", also at costs from {costs[0]:g} to {costs[-1]:g} bp" if len(costs) else ""
+    return f"{markets_text(list(found))}; {found.frictions}. Trials on each: {trials:,}{also}."
+
+
+def earned_at(found: Sweeps) -> str:
+    cost = found.frictions.flat_cost_bps
+    return EARNED.replace("?", f", at {cost:g} bp?") if COST in found.axes and cost is not None else EARNED
 
 
 def market_rows(found: Sweeps) -> list[list[str]]:
@@ -122,5 +138,10 @@ def market_notes(found: Sweeps) -> list[str]:
         notes.append(f"A trial BROKE its own guarantee on {some(broken)}.")
     if failed := sum(len(sweep.failures) for sweep in found.values()):
         notes.append(f"Failed, and left out: {count(failed, 'trial')}.")
-    lost = [f"Every trial failed on {market}: {why}" for market, why in found.failures.items()]
-    return notes + [line.partition("\n")[0] for line in lost[:5]]
+    claims = {market: sweep.mixture.guarantee for market, sweep in found.items()}
+    if broken := [market for market, claim in claims.items() if claim and not claim.held]:
+        notes.append(f"The mixture BROKE its guarantee on {some(broken)}.")
+    notes += first_few(
+        [f"On {market}: {note}" for market, one in found.items() for note in one.results.notes]
+    )
+    return notes + first_few([f"Every trial failed on {name}: {why}" for name, why in found.failures.items()])

@@ -23,5 +23,5 @@ __all__ += rebalanced.__all__
 __all__ += reversion.__all__
 __all__ += patterns.__all__
 __all__ += rolling.__all__
-__all__ += overlays.__all__
+__all__ += ["overlays", *overlays.__all__]
 __all__ += in_hindsight.__all__

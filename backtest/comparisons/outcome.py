@@ -10,12 +10,12 @@ import pandas as pd
 from ...common import count, html_table, suggest
 from ...data import Market
 from ...strategies import Rule
-from ...strategies.maths import Vector
+from ...strategies.maths import Vector, log_wealth_of
 from ..errors import BacktestError, UnknownResult
 from ..frictions import Frictions
 from ..metrics import NOISE, cagr
 from ..result import Result, page_one
-from ..results import market_dict, plain
+from ..results import Results, market_dict, plain
 from ..risk import risk_of
 from .latex import latex_table
 
@@ -45,7 +45,7 @@ METRICS = {
     "max_drawdown": Metric("Maximum drawdown", -1, 1, percent=True),
     "calmar": Metric("Calmar ratio"),
     "turnover": Metric("Turnover a year", -1, 1),
-    "mean_excess_return": Metric("Mean excess return a round", decimals=4),
+    "mean_excess_return": Metric("Mean excess return a round", decimals=5),
     "win_ratio": Metric("Win ratio", decimals=1, percent=True),
     "tracking_error": Metric("Tracking error a year", 0, 1, percent=True),
     "information_ratio": Metric("Information ratio"),
@@ -74,7 +74,10 @@ class Cell(NamedTuple):
     figures: dict[str, Any]
     curves: dict[str, Vector]
     against: str
+    benchmark: str
     rounds: int
+    risk_free: str
+    notes: tuple[str, ...]
 
 
 def kept_rounds(rounds: int) -> np.ndarray:
@@ -85,7 +88,8 @@ def kept_rounds(rounds: int) -> np.ndarray:
 
 def cell_of(result: Result, seconds: float) -> Cell:
     claim, years, risk = result.guarantee, result.market.years, risk_of(result)
-    excess, regret = result.account.growth - result.simulator.benchmark_growth, result.regret.to_numpy()
+    simulator, growth = result.simulator, result.account.growth
+    excess, regret = growth - simulator.benchmark_growth, simulator.regret(growth)
     # The toolbox counts whole years, and subtracts a fixed rate from the compound yield.
     olps_excess = cagr(result.final_log_wealth, round(years) or years) - _OLPS_RATE
     figures = risk | {
@@ -97,11 +101,11 @@ def cell_of(result: Result, seconds: float) -> Cell:
         "mean_excess_return": excess.mean(),
         "win_ratio": np.count_nonzero(excess > -NOISE) / len(excess),
         "regret": regret[-1],
-        "value": result.account.value[-1],
+        "value": result.account.value[-1] if result.frictions.capital else result.final_wealth,
         "irr": result.irr if result.frictions.deposits is not None else result.cagr,
         "run_time": math.nan if result.hindsight else seconds,
     }
-    curves = {"log_wealth": result.log_wealth.to_numpy(), "regret": regret}
+    curves = {"log_wealth": log_wealth_of(growth), "regret": regret}
     if claim and claim.rounds_checked:
         figures |= {
             "guarantee": claim.against,
@@ -112,7 +116,9 @@ def cell_of(result: Result, seconds: float) -> Cell:
         curves |= {"guarantee_regret": claim.regret, "bound": claim.bound}
     rounds = kept_rounds(len(regret))
     kept = {name: curve[rounds] for name, curve in curves.items()}
-    return Cell(figures, kept, str(result.simulator.against), len(regret))
+    notes, against = Results(simulator, (result,)).notes, str(simulator.against)
+    benchmark = "buy-and-hold" if getattr(simulator.against, "hindsight", False) else against
+    return Cell(figures, kept, against, benchmark, len(regret), result.market.risk_free_text, notes)
 
 
 class Comparison:
@@ -133,8 +139,15 @@ class Comparison:
         """Why a strategy failed on a market, by both their names."""
         self.against: str = next((cell.against for cell in self._played.values()), "")
         """The comparator's name."""
+        self.benchmark: str = next((cell.benchmark for cell in self._played.values()), "")
+        """What excess returns and alpha are measured against: the comparator, if it can be held."""
         self.rounds = {market: cell.rounds for (_, market), cell in self._played.items()}
         """The length of each market on which anything was played."""
+        self.risk_free = {market: cell.risk_free for (_, market), cell in self._played.items()}
+        """The rate that Sharpe ratios and alpha are over on each, in words."""
+        notes = (f"On {market}: {note}" for (_, market), cell in self._played.items() for note in cell.notes)
+        self.notes = tuple(dict.fromkeys(notes))
+        """What happened in the runs, beyond the markets' own notes."""
         rows = [cell.figures if isinstance(cell, Cell) else {"error": cell} for cell in cells]
         table = pd.DataFrame(rows, pd.MultiIndex.from_tuples(keys, names=["strategy", "market"]))
         claim = "guarantee", "guarantee_regret", "bound", "unit", "net", "held"
@@ -152,12 +165,12 @@ class Comparison:
         return table.reindex(index=list(self.strategies), columns=list(self.markets))
 
     def summary(self, metric: str = "final_wealth") -> pd.DataFrame:
-        """Each strategy's spread over the markets. A quantile is some market's own figure."""
+        """Each strategy's spread over the markets on which it has the figure."""
         table = self.table(metric).astype(float)
         points = {"least": 0, "5%": 0.05, "median": 0.5, "95%": 0.95, "most": 1}
         spread = {name: table.quantile(q, axis=1, interpolation="nearest") for name, q in points.items()}
         with np.errstate(invalid="ignore", over="ignore"):
-            return pd.DataFrame({"mean": table.mean(axis=1)} | spread)
+            return pd.DataFrame({"mean": table.mean(axis=1)} | spread | {"median": table.median(axis=1)})
 
     def best(self, metric: str = "final_wealth") -> pd.DataFrame:
         """Strategies × markets: true for the best on each market. Hindsight does not take part."""
@@ -197,8 +210,12 @@ class Comparison:
         cells = self.cells.astype(object).where(self.cells.notna(), None).reset_index()
         return plain(
             {
-                "markets": {name: market_dict(market) for name, market in self.markets.items()},
+                "markets": {
+                    name: market_dict(market) | {"risk_free": market.risk_free_text}
+                    for name, market in self.markets.items()
+                },
                 "settings": self.frictions.to_dict() | {"against": self.against},
+                "notes": self.notes,
                 "cells": cells.to_dict("records"),
             }
         )

@@ -3,19 +3,21 @@
 import contextlib
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from ...common import Crashed, Progress, aside, reporting
+import numpy as np
+
+from ...common import Crashed, LogwealthError, Progress, aside, reporting
 from ...data import Market
-from ...strategies import Rule, StrategyError, best_stock, distinct
+from ...strategies import Rule, best_stock, distinct
 from ..comparators import Against, comparator_of
 from ..executors import crashed, each_alone, executor_for, report_failures
 from ..frictions import Frictions
 from ..markets import ManyMarkets, Markets, OneMarket
 from ..result import Result
 from ..runner import DEFAULT_STRATEGIES, Player, rules_of
-from ..simulator import Simulator, as_market
+from ..simulator import Simulator, arena_of, as_market
 from .outcome import Cell, Comparison, cell_of
 
 # This many markets keep any cluster busy with a market a batch, so that each is sent to one worker only.
@@ -84,7 +86,7 @@ class _Games:
     against: Against
     markets: Sequence[Market]
     _latest: dict[Market | int, Simulator] = field(default_factory=dict, init=False)
-    _compiled: set[int] = field(default_factory=set, init=False)
+    _rehearsed: set[tuple[int, bool]] = field(default_factory=set, init=False)
 
     def play(self, batch: _Batch) -> list[Cell | str]:
         simulator = None
@@ -92,11 +94,11 @@ class _Games:
         def cell(number: int) -> Cell:
             nonlocal simulator
             rule, simulator = self.rules[number], simulator or self._simulator(batch.market)
-            if rule.compiled and number not in self._compiled:  # Compiling is not part of the run time.
-                with aside(), contextlib.suppress(StrategyError):
-                    rule.play(Simulator(simulator.market.head(1), Frictions()).arena)
-                self._compiled.add(number)
-            arena, began = simulator.arena, time.perf_counter()
+            arena = simulator.arena
+            if not rule.hindsight and (number, arena.gaps) not in self._rehearsed:
+                _rehearse(rule, simulator)
+                self._rehearsed.add((number, arena.gaps))
+            began = time.perf_counter()
             record = rule.play(arena)
             seconds = time.perf_counter() - began
             return cell_of(Result.play(rule, simulator, record), seconds)
@@ -113,3 +115,10 @@ class _Games:
             self._latest.clear()
             self._latest[key] = simulator
         return simulator
+
+
+def _rehearse(rule: Rule, simulator: Simulator) -> None:
+    """Play one round of the same kind of game, so that compiling is no part of the run time."""
+    with aside(), contextlib.suppress(LogwealthError):
+        arena = arena_of(simulator.market.head(1))
+        rule.play(replace(arena, listed=np.zeros((2, arena.assets), bool)) if simulator.arena.gaps else arena)
