@@ -65,7 +65,7 @@ def capacity(result: Result, capitals: Iterable[float] | None = None) -> Capacit
         own = math.log10(frictions.capital)
         top = max((lost or 11) + 1, math.ceil(own))
         points = 10 ** np.arange(min(top - 7, math.floor(own)), top + 0.1, 0.5)
-        capitals = points[points > frictions.fee].tolist()
+        capitals = [float(point) for point in points if point > frictions.fee]
     rows = {
         capital: [metrics.cagr(end, result.market.years) for end in ends(capital)] for capital in capitals
     }

@@ -27,7 +27,7 @@ class Holding:
 
     market: Market
     """It alone, on the run's closes."""
-    given: Against
+    against: Against
     """What named it."""
 
     @property

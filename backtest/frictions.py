@@ -159,8 +159,8 @@ def _deposits(given: Any) -> str | pd.Series | None:
     if isinstance(given, pd.DataFrame) and given.shape[1] == 1:
         given = given.iloc[:, 0]
     if not isinstance(given, Mapping | pd.Series):
-        regular_deposit(given if isinstance(given, str) else str(given)[:40])
-        return given
+        regular_deposit(str(given))
+        return str(given)
     amounts = _by_date("deposits", pd.Series(given))
     for date in amounts.index[~np.isfinite(amounts.to_numpy())]:
         raise BacktestError(f"The deposit of {when(date)} is {amounts[date]}. Give an amount, or 0.")
@@ -211,7 +211,7 @@ def _within(value: Any, limit: float) -> bool:
 
 
 def _refusal(name: str, rule: str, given: object) -> BacktestError:
-    shown = repr(given) if isinstance(given, str) else printable(given)[:40]
+    shown = repr(given[:40]) if isinstance(given, str) else printable(given)[:40]
     return BacktestError(f"{option(name).removesuffix('=')} must be {rule}; not {shown}.")
 
 

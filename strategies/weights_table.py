@@ -28,7 +28,8 @@ def _follow(game: Game, rows: Matrix, row_at: np.ndarray) -> None:
             reallocate(held, game.listed)
         x = game.play(held if game.ragged and total(held) > 0 else wanted)
         drift(wanted, wanted, x)
-        drift(held, held, x)
+        if game.ragged:
+            drift(held, held, x)
 
 
 @jit
