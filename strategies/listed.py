@@ -60,10 +60,18 @@ class Eligible(NamedTuple):
 @subroutine
 def equal_weights(game: Game, window: int) -> tuple[Eligible, Vector]:
     """The assets of the first close, and equal weights on them."""
-    listed, waits = positions(game.listed), np.empty(game.assets, np.int64)
+    listed, waits = np.empty(game.assets, np.int64), np.empty(game.assets, np.int64)
     for i in range(game.assets):
-        waits[i] = 0
+        listed[i], waits[i] = i, 0
+    if game.ragged:
+        listed = positions(game.listed)
     return Eligible(listed, False, window, waits), uniform(len(listed))
+
+
+@subroutine
+def eligible(game: Game, assets: Eligible, v: Vector) -> Vector:
+    """Their entries of a vector over all the assets. Without gaps it is `v` itself."""
+    return pack(v, assets.listed) if game.ragged else v
 
 
 @subroutine

@@ -14,7 +14,6 @@ from ..maths import Matrix, Vector
 from .arena import PANELS
 from .errors import StrategyError, UnknownAsset
 from .state import (
-    GAME,
     GameState,
     copy_history,
     held_at,
@@ -28,9 +27,9 @@ from .state import (
 
 
 @functools.cache
-def _entry(function: Any, *arguments: Any) -> Any:
+def _entry(function: Any, game: Any, *arguments: Any) -> Any:
     """A compiled function's direct entry, which takes the state's address for the game."""
-    return function.compile((GAME, *arguments))
+    return function.compile((game, *arguments))
 
 
 class Game:
@@ -41,7 +40,7 @@ class Game:
 
     def __init__(self, state: GameState) -> None:
         self._state, self._arena = state, state.arena
-        self._play_one = _entry(play_one, types.float64[::1])
+        self._play_one = _entry(play_one, self._state.type, types.float64[::1])
         self.assets: int = state.arena.assets
         """How many assets there are, listed or not."""
         self.names: tuple[str, ...] = state.arena.names
@@ -67,12 +66,12 @@ class Game:
         if weights.ndim == 1:
             return self._play_one(self._state.address, weights)
         if weights.ndim == 2 and len(weights) == len(self._state.weights):
-            return _entry(play_all, types.float64[:, ::1])(self._state.address, weights)
+            return _entry(play_all, self._state.type, types.float64[:, ::1])(self._state.address, weights)
         raise StrategyError(f"the weights have shape {weights.shape}; play one weight for each asset")
 
     def hold(self) -> Vector:
         """Play the round without trading, and get its price relatives."""
-        return _entry(hold)(self._state.address)
+        return _entry(hold, self._state.type)(self._state.address)
 
     def signal(self, name: str, window: int | None = None) -> Matrix:
         """The latest known value for each asset, or the last `window` rows of them. NaN before the first."""
@@ -80,26 +79,26 @@ class Game:
             others = suggest(str(name), known) or f" It has {some(list(known)) or 'none'}."
             adding = option("signal", f"{name}=FILE", python="market.with_signal")
             raise StrategyError(f"the market has no signal {name!r}.{others} Add it with {adding}.")
-        read = _entry(signal_rows, types.int64, types.int64)
+        read = _entry(signal_rows, self._state.type, types.int64, types.int64)
         rows = read(self._state.address, signal_key(name), 1 if window is None else operator.index(window))
         return rows[0] if window is None else rows
 
     @property
     def observed(self) -> Vector:
         """The real relatives of the round just played, members or not. NaN where an asset had no price."""
-        return _entry(observed_at)(self._state.address)
+        return _entry(observed_at, self._state.type)(self._state.address)
 
     @property
     def history(self) -> Matrix:
         """The relatives of the rounds played, oldest first."""
-        played = self._state.history[: _entry(copy_history)(self._state.address)]
+        played = self._state.history[: _entry(copy_history, self._state.type)(self._state.address)]
         played.flags.writeable = False
         return played
 
     @property
     def held(self) -> Vector:
         """The weights of the last due close, drifted since. Zeros before the first purchase."""
-        return _entry(held_at)(self._state.address)
+        return _entry(held_at, self._state.type)(self._state.address)
 
     @property
     def date(self) -> Any:

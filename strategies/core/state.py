@@ -10,20 +10,21 @@ from typing import Any
 
 import numpy as np
 from numba import extending, types
+from numba.core import ir, rewrites
 from numba.extending import NativeValue, intrinsic, models, overload_attribute, overload_method, unbox
 from numba.np.numpy_support import carray
 
 from ...common import Cancelled, Task
-from ..maths import Mask, Matrix, Vector, assign, compile_lazily, dot, jit, reallocate, simd, total
+from ..maths import Mask, Matrix, Vector, assign, compile_lazily, dot, is_ours, jit, reallocate, simd, total
 from .arena import PANELS, Arena, Panel
 
 
 class GameType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Game")
+    def __init__(self, gaps: bool) -> None:
+        super().__init__(name="Game" if gaps else "GameWithoutGaps")
 
 
-GAME = GameType()
+GAME, GAME_WITHOUT_GAPS = GameType(True), GameType(False)
 extending.register_model(GameType)(models.OpaqueModel)
 
 
@@ -32,11 +33,32 @@ def _from_python(_: Any, address: Any, c: Any) -> NativeValue:
     return NativeValue(c.pyapi.long_as_voidptr(address))
 
 
+@rewrites.register_rewrite("before-inference")
+class _NeverRagged(rewrites.Rewrite):
+    """Without gaps, our `game.ragged` is a constant, so what it guards costs no time to compile or to run."""
+
+    def __init__(self, state: Any) -> None:
+        self.applies = is_ours(state.func_id.func) and tuple(state.args[:1]) == (GAME_WITHOUT_GAPS,)
+
+    def match(self, func_ir: Any, block: Any, typemap: Any, calltypes: Any) -> bool:
+        self.block, self.reads = block, []
+        for line in block.find_insts(ir.Assign) if self.applies else ():
+            value = line.value
+            if isinstance(value, ir.Expr) and value.op == "getattr" and value.attr == "ragged":
+                self.reads.append(line)
+        return bool(self.reads)
+
+    def apply(self) -> Any:
+        for line in self.reads:
+            line.value = ir.Const(False, line.loc)
+        return self.block
+
+
 def _as_pointer(_: Any, address: Any) -> Any:
     """A game, or an address kept in its header, as a pointer for `numba.carray`."""
 
     def convert(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if address == GAME:
+        if isinstance(address, GameType):
             return arguments[0]
         return builder.inttoptr(arguments[0], context.get_value_type(types.voidptr))
 
@@ -81,7 +103,7 @@ class GameState:
 
     def __init__(self, arena: Arena, portfolios: int, warm_up: int, margin: bool, task: Task) -> None:
         rounds, assets = arena.relatives.shape
-        self.arena, self._task = arena, task
+        self.arena, self._task, self.type = arena, task, GAME if arena.gaps else GAME_WITHOUT_GAPS
         self.weights = np.empty((portfolios, rounds + 1, assets))
         self.growth = np.empty((portfolios, rounds))
         self.history = np.zeros((rounds, assets))  # Played rounds are copied in when they are asked for.
@@ -195,7 +217,7 @@ def _commit(game: Any, portfolio: int, weights: Vector) -> None:
     if invested and abs(whole - 1) > 1e-14:
         for i in range(len(row)):
             row[i] /= whole
-    if header[_LISTED + 1] > 1:
+    if game.ragged:
         reallocate(row, _mask(game, _LISTED, t))
         whole = total(row)
         invested = abs(whole - 1) <= TOLERANCE
@@ -217,7 +239,7 @@ def _shown(game: Any, t: int) -> Vector:
             x[i] = 1.0
         return x
     assign(x, _row(game, _RELATIVES, t))
-    if header[_LISTED + 1] > 1:
+    if game.ragged:
         growth = carray(pointer(header[_GROWTH]), (header[_PORTFOLIOS], header[_ROUNDS]), np.float64)
         listed, own = _mask(game, _LISTED, t), 0.0
         for portfolio in range(len(growth)):
@@ -292,7 +314,7 @@ def held_at(game: Any) -> Vector:
     for t in range(header[_DRIFTED], min(header[_ROUND], header[_ROUNDS])):
         if due[min(t, len(due) - 1)]:
             assign(held, _row(game, _WEIGHTS, t))
-        elif header[_LISTED + 1] > 1:
+        elif game.ragged:
             reallocate(held, _mask(game, _LISTED, t))
         x, cash = _row(game, _RELATIVES, t), 1 - total(held)
         growth = dot(held, x) + (cash if abs(cash) > TOLERANCE else 0.0)

@@ -21,7 +21,6 @@ from .record import Guarantee, Record
 from .rule import Rule
 from .state import (
     BAD_WINDOW,
-    GAME,
     NOT_A_PORTFOLIO,
     NOT_KNOWN,
     TOLERANCE,
@@ -136,7 +135,7 @@ def _play(rule: Rule, market: Arena, portfolios: int) -> list[Record]:
     if not is_ours(function):
         forget_stale()
     entry = (
-        _compile(rule, arguments, partial(_replay_as_python, rule, market, portfolios))
+        _compile(rule, state.type, arguments, partial(_replay_as_python, rule, market, portfolios))
         if rule.definition.compiled
         else None
     )
@@ -180,10 +179,10 @@ def _replay_as_python(rule: Rule, arena: Arena, portfolios: int) -> None:
         _play(replace(rule, definition=replace(rule.definition, compiled=False)), arena, portfolios)
 
 
-def _compile(rule: Rule, arguments: dict[str, Any], replay: Callable[[], None]) -> Any:
+def _compile(rule: Rule, game: Any, arguments: dict[str, Any], replay: Callable[[], None]) -> Any:
     kernel = rule.definition.kernel
     try:
-        signature = (GAME, *map(numba.typeof, arguments.values()))
+        signature = (game, *map(numba.typeof, arguments.values()))
         ready = kernel.overloads.get(signature)
         return ready.entry_point if ready else kernel.compile(signature)
     except Exception as error:

@@ -1,6 +1,6 @@
 """Compiled arithmetic that strategies share. Nothing here knows about games or markets."""
 
-from .compiler import compile_lazily, forget_stale, is_first_use, is_ours, jit, simd, subroutine, thin
+from .compiler import compile_lazily, forget_stale, in_place, is_first_use, is_ours, jit, simd, subroutine, thin
 from .log_optimal import combine, log_optimal
 from .logarithms import add_logs, exp, gradient, ln, log_wealth_of, logs, shortfall, softmax
 from .low_rank import equalise_risk, multiply, spread_variance
@@ -31,4 +31,5 @@ __all__ = [
     "shortfall", "simd", "slide_moments", "slide_products", "slide_sum", "softmax",
     "subroutine", "sum_trail", "thin", "total", "uniform", "pack", "pack_rows", "positions", "store",
     "unpack", "Face", "empty_face", "equalise_risk", "multiply", "spread_variance", "top_up",
+    "in_place",
 ]  # fmt: skip

@@ -56,15 +56,21 @@ def thin(function: Function) -> Function:
     return compile_lazily(function, inline="always")
 
 
+def in_place(function: Function) -> Function:
+    """Like `jit`, for a helper that neither makes an array nor returns one. It counts no references to its
+    arguments, which in a small market takes as long as the arithmetic."""
+    return compile_lazily(function, _nrt=False)
+
+
 def subroutine(function: Function) -> Function:
     """A helper that takes the game: compiled inside a compiled strategy, and plain inside a plain one."""
-    register: Any = register_jitable(error_model="numpy", fastmath=False)
+    register: Any = register_jitable(error_model="numpy", fastmath=False, forceinline=True)
     return register(function)
 
 
 def compile_lazily(function: Function, **options: Any) -> Function:
-    # Left unset, `fastmath` would be inherited from whichever caller happened to be compiled first.
-    defaults = {"nopython": True, "nogil": True, "error_model": "numpy", "fastmath": False}
+    # Left unset, `fastmath` and `_nrt` would be inherited from whichever caller was compiled first.
+    defaults = {"nopython": True, "nogil": True, "error_model": "numpy", "fastmath": False, "_nrt": True}
     # In a user's code an index out of range must be an error, and never a read of other memory.
     defaults |= {"boundscheck": not is_ours(function), "no_cfunc_wrapper": True}
     return cast(Function, _Compiled(function, targetoptions=defaults | options))

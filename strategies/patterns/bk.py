@@ -13,7 +13,7 @@ def bk_expert(game: Game, window: Count, radius: tuple[NonNegative, ...]) -> Non
     past, (assets, _) = new_past(game, window, len(radius)), equal_weights(game, window)
     weights = np.empty((len(radius), game.assets))
     for seen in game.rounds():
-        distances = squared_distances(past, seen, game.ragged)
+        distances = squared_distances(game, past, seen)
         rows = np.arange(window, window + len(distances))
         for level in range(len(radius)):
             before = len(rows)
@@ -21,7 +21,7 @@ def bk_expert(game: Game, window: Count, radius: tuple[NonNegative, ...]) -> Non
             if level:
                 assign(weights[level], weights[level - 1])
             if level == 0 or len(rows) < before:
-                best_on(past, rows, weights[level], assets.listed)
+                best_on(game, past, rows, weights[level], assets)
         assets = play_experts(game, assets, weights, past, seen)
 
 

@@ -22,13 +22,13 @@ def corn_expert(game: Game, window: Count, rho: tuple[Correlation, ...]) -> None
     means, spreads = np.empty(len(game.rounds())), np.empty(len(game.rounds()))
     weights = np.empty((len(rho), game.assets))
     for seen in game.rounds():
-        likeness = correlations(past, seen, game.ragged, means, spreads)
+        likeness = correlations(game, past, seen, means, spreads)
         rows = np.arange(window, window + len(likeness))
         for level in range(len(rho)):
             rows = narrow(rows, likeness, rho[level] - _ROUNDING, np.inf, window)
             if level:
                 assign(weights[level], weights[level - 1])
-            best_on(past, rows, weights[level], assets.listed)
+            best_on(game, past, rows, weights[level], assets)
         assets = play_experts(game, assets, weights, past, seen)
 
 

@@ -22,5 +22,5 @@ def follow_the_leader(game: Game, window: Annotated[int | None, Range(least=1), 
     weights, rows = np.empty((1, game.assets)), np.arange(len(game.rounds()))
     for seen in game.rounds():
         first = 0 if window is None else max(0, seen - window)
-        best_on(past, rows[first : seen if seen > 1 else 0], weights[0], assets.listed)
+        best_on(game, past, rows[first : seen if seen > 1 else 0], weights[0], assets)
         assets = play_experts(game, assets, weights, past, seen)

@@ -81,28 +81,36 @@ def _mean_growth(weights: Matrix, x: Vector, listed: Mask) -> float:
     return grown / held if grown > 0 else 1.0
 
 
-@jit
-def best_on(past: Past, rows: Indices, weights: Vector, listed: Indices) -> None:
-    """Move `weights` to the best CRP of some rounds, among some assets."""
-    packed = pack(weights, listed)
-    log_optimal(past.relatives, rows, packed, listed)
-    assign(weights, unpack(packed, listed, len(weights)))
+@subroutine
+def best_on(game: Game, past: Past, rows: Indices, weights: Vector, assets: Eligible) -> None:
+    """Move `weights` to the best CRP of some rounds, among the eligible assets."""
+    if game.ragged:
+        packed = pack(weights, assets.listed)
+        log_optimal(past.relatives, rows, packed, assets.listed)
+        assign(weights, unpack(packed, assets.listed, len(weights)))
+    else:
+        log_optimal(past.relatives, rows, weights, None)
 
 
-@jit
-def squared_distances(past: Past, seen: int, ragged: bool) -> Vector:
+@subroutine
+def squared_distances(game: Game, past: Past, seen: int) -> Vector:
     """From the latest window to each earlier one; empty until there are two. Call it in every round.
 
-    Only the newest round has to be measured against the past, which remembers the rest of its window. Two
-    windows are compared on the assets listed in both, and the sum is scaled up to the latest one's size.
+    Only the newest round has to be measured against the past, which remembers the rest of its window.
     """
     window = len(past.sums)
     if seen == 0 or window == 0:
         return np.empty(0)
-    if not ragged:
-        _measure(past.relatives, seen - 1, past.sums[(seen - 1) % window, _SQUARED_GAP])
-        return _over_windows(past.sums, seen, np.int64(_SQUARED_GAP))
-    size = 0.0
+    if game.ragged:
+        return _distances_on_listed(past, seen)
+    _measure(past.relatives, seen - 1, past.sums[(seen - 1) % window, _SQUARED_GAP])
+    return _over_windows(past.sums, seen, np.int64(_SQUARED_GAP))
+
+
+@jit
+def _distances_on_listed(past: Past, seen: int) -> Vector:
+    """Two windows are compared on the assets listed in both, and the sum is scaled to the latest's size."""
+    window, size = len(past.sums), 0.0
     for t in range(max(seen - window, 0), seen):
         if t >= past.measured[0]:
             _measure_listed(past.relatives, past.listed, t, past.sums[t % window])
@@ -155,24 +163,25 @@ def _return(relative: float) -> float:
     return relative - 1
 
 
-@jit
-def correlations(past: Past, seen: int, ragged: bool, means: Vector, spreads: Vector) -> Vector:
-    """Of the latest window with each earlier one, and 0 where either is flat. Call it in every round.
+@subroutine
+def correlations(game: Game, past: Past, seen: int, means: Vector, spreads: Vector) -> Vector:
+    """Of the latest window with each earlier one, and 0 where either is flat. Call it in every round."""
+    scores = squared_distances(game, past, seen)
+    if game.ragged:
+        for s in range(len(scores)):
+            scores[s] = _correlation_on_listed(past.sums, seen, s)
+    elif 0 < len(past.sums) <= seen:
+        _by_cosines(scores, past.relatives[:seen], len(past.sums), means, spreads)
+    return scores
 
-    With each window's mean return and its distance from that mean, the law of cosines turns a squared
-    distance into a correlation. `means` and `spreads` remember them, for as long as the market has no gap.
+
+@jit
+def _by_cosines(scores: Vector, history: Matrix, window: int, means: Vector, spreads: Vector) -> None:
+    """Turn squared distances into correlations, by the law of cosines.
+
+    `means` and `spreads` remember each window's mean return, and its distance from that mean.
     """
-    distances, history, window = squared_distances(past, seen, ragged), past.relatives[:seen], len(past.sums)
-    result = np.empty(len(distances))
-    if window == 0:
-        return result
-    if ragged:
-        for s in range(len(result)):
-            result[s] = _correlation(past.sums, seen, s)
-        return result
     latest, length = len(history) - window, window * history.shape[1]
-    if latest < 0:
-        return result
     # Measured from one of its own entries, a flat window has a spread of exactly 0.
     origin, offset, squares = history[latest, 0], 0.0, 0.0
     for t in range(latest, len(history)):
@@ -181,15 +190,14 @@ def correlations(past: Past, seen: int, ragged: bool, means: Vector, spreads: Ve
             squares += (history[t, i] - origin) * (history[t, i] - origin)
     mean, spread = origin - 1 + offset / length, math.sqrt(max(squares - offset * offset / length, 0.0))
     means[latest], spreads[latest] = mean, spread
-    for s in range(len(result)):
-        centred = distances[s] - length * (means[s] - mean) * (means[s] - mean)
+    for s in range(len(scores)):
+        centred = scores[s] - length * (means[s] - mean) * (means[s] - mean)
         product = 2 * spread * spreads[s]
-        result[s] = (spread * spread + spreads[s] * spreads[s] - centred) / product if product > 0 else 0.0
-    return result
+        scores[s] = (spread * spread + spreads[s] * spreads[s] - centred) / product if product > 0 else 0.0
 
 
 @jit
-def _correlation(sums: np.ndarray, seen: int, s: int) -> float:
+def _correlation_on_listed(sums: np.ndarray, seen: int, s: int) -> float:
     gap = count = a = b = aa = bb = 0.0
     slot = seen % len(sums)
     for t in range(s, s + len(sums)):

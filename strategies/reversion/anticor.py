@@ -3,7 +3,7 @@ from typing import Annotated
 import numpy as np
 
 from ..core import Game, Range, Strategy, ensemble, mixture, reserve, strategy
-from ..listed import equal_weights, play_eligible
+from ..listed import eligible, equal_weights, play_eligible
 from ..maths import (
     Matrix,
     Vector,
@@ -12,7 +12,6 @@ from ..maths import (
     inverse_roots,
     jit,
     ln,
-    pack,
     simd,
     slide_moments,
     slide_products,
@@ -55,18 +54,18 @@ def anticor_window(game: Game, window: Window = 30, drifted: bool = False) -> No
         now, before = t % size, (t - window) % size
         assets, weights, x = play_eligible(game, assets, weights)
         if drifted:
-            drift(weights, weights, pack(x, assets.listed))
+            drift(weights, weights, eligible(game, assets, x))
         _take_logs(logs[now], x)
         slide_moments(means[now], scales[now], trails, logs[now], t)
         inverse_roots(scales[now])  # Without variance, an asset has no correlation with any other.
         slide_products(products, logs, t, window, window)
         if t + 1 >= 2 * window and len(weights):
             # Only the eligible keep their scale, and so can be claimed on.
-            claimable = unpack(pack(scales[now], assets.listed), assets.listed, width)
+            claimable = unpack(eligible(game, assets, scales[now]), assets.listed, width)
             earlier, later = (means[before], scales[before]), (means[now], claimable)
             whole = unpack(weights, assets.listed, width)
             _transfer(whole, products, window, earlier, later, scratch)
-            weights = pack(whole, assets.listed)
+            weights = eligible(game, assets, whole)
 
 
 @ensemble()

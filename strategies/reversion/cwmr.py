@@ -4,8 +4,8 @@ from typing import Literal
 import numpy as np
 
 from ..core import Game, NonNegative, Positive, strategy
-from ..listed import equal_weights, play_eligible
-from ..maths import Vector, dot, jit, move, pack, simd, store, total
+from ..listed import eligible, equal_weights, play_eligible
+from ..maths import Vector, dot, in_place, jit, move, simd, store, total
 from .steps import NOISE, scale
 
 
@@ -33,7 +33,8 @@ def cwmr(
     stdev = len(variant) == len("stdev")  # Comparing the strings would take Numba seconds to compile.
     for _ in game.rounds():
         assets, weights, x = play_eligible(game, assets, weights)
-        x, sigma, direction = pack(x, assets.listed), pack(variances, assets.listed), scratch[: len(weights)]
+        x, sigma = eligible(game, assets, x), eligible(game, assets, variances)
+        direction = scratch[: len(x)]
         v, s = _moments(direction, sigma, x)
         if s > NOISE**2 * v:
             excess = dot(weights, x) - epsilon
@@ -77,7 +78,7 @@ def _solve_stdev(excess: float, v: float, s: float, phi: float) -> tuple[float, 
     return step, pull * (pull + math.sqrt(pull**2 + 4 / v)) / 2
 
 
-@jit
+@in_place
 def _sharpen(sigma: Vector, x: Vector, gain: float) -> None:
     """Σ⁻¹ ← Σ⁻¹ + gain · diag(x²), then rescale. The limits keep Σ finite and positive."""
     gain = min(gain, 1e200)

@@ -1,8 +1,7 @@
 import numpy as np
 
 from ..core import Fraction, Game, NonNegative, strategy
-from ..listed import equal_weights, play_eligible
-from ..maths import pack
+from ..listed import eligible, equal_weights, play_eligible
 from .predictors import Window, moving_average, price_trail, smooth
 from .steps import toward
 
@@ -25,7 +24,7 @@ def olmar(game: Game, window: Window = 5, epsilon: NonNegative = 10.0) -> None:
         assets, weights, x = play_eligible(game, assets, weights)
         moving_average(forecast, trail, x, t)
         if t > 0:
-            toward(weights, pack(forecast, assets.listed), epsilon)
+            toward(weights, eligible(game, assets, forecast), epsilon)
 
 
 @strategy(compiled=True)
@@ -45,4 +44,4 @@ def olmar_ema(game: Game, alpha: Fraction = 0.5, epsilon: NonNegative = 10.0) ->
     for _ in game.rounds():
         assets, weights, x = play_eligible(game, assets, weights)
         smooth(forecast, x, alpha)
-        toward(weights, pack(forecast, assets.listed), epsilon)
+        toward(weights, eligible(game, assets, forecast), epsilon)

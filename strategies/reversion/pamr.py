@@ -2,8 +2,8 @@ import math
 from typing import Literal
 
 from ..core import Game, NonNegative, Positive, strategy
-from ..listed import equal_weights, play_eligible
-from ..maths import move, pack
+from ..listed import eligible, equal_weights, play_eligible
+from ..maths import move
 from .steps import scale, step_size
 
 
@@ -25,6 +25,6 @@ def pamr(game: Game, epsilon: NonNegative = 0.5, variant: Literal[0, 1, 2] = 0, 
     slack = 1 / (2 * c) if variant == 2 else 0.0
     for _ in game.rounds():
         assets, weights, x = play_eligible(game, assets, weights)
-        x = pack(x, assets.listed)
+        x = eligible(game, assets, x)
         scale(x, -1.0)  # To bring w·x down to ε is to bring w·(-x) up to -ε.
         move(weights, x, min(cap, step_size(weights, x, -epsilon, slack)))

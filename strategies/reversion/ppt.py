@@ -1,8 +1,7 @@
 import numpy as np
 
 from ..core import Game, NonNegative, strategy
-from ..listed import equal_weights, play_eligible
-from ..maths import pack
+from ..listed import eligible, equal_weights, play_eligible
 from .predictors import Window, peak, price_trail
 from .steps import stride
 
@@ -25,4 +24,4 @@ def ppt(game: Game, window: Window = 5, epsilon: NonNegative = 100.0) -> None:
     for t in game.rounds():
         assets, weights, x = play_eligible(game, assets, weights)
         peak(forecast, trail, x, t)
-        stride(weights, pack(forecast, assets.listed), epsilon)
+        stride(weights, eligible(game, assets, forecast), epsilon)

@@ -3,8 +3,8 @@ import math
 import numpy as np
 
 from ..core import Game, NonNegative, strategy
-from ..listed import equal_weights, play_eligible
-from ..maths import Indices, Matrix, Vector, combine, jit, largest, pack, pack_rows, simd
+from ..listed import eligible, equal_weights, play_eligible
+from ..maths import Indices, Matrix, Vector, combine, in_place, jit, largest, pack, pack_rows, simd
 from .predictors import CEILING, SquaredWindow, rebound
 from .steps import toward
 
@@ -37,14 +37,14 @@ def rmr(game: Game, window: SquaredWindow = 5, epsilon: NonNegative = 5.0) -> No
         assets, weights, x = play_eligible(game, assets, weights)
         if t > 0:
             _advance(prices, recent, squares, x, t % window, assets.listed)
-        latest, points = pack(prices, assets.listed), pack_rows(recent, assets.listed)
+        latest, points = eligible(game, assets, prices), pack_rows(recent, assets.listed)
         for k in range(window):
             if assets.changed or k == t % window:
                 _distances(squares[k], latest, points, points[k])
                 for j in range(window):
                     squares[j, k] = squares[k, j]
         if t < window:
-            toward(weights, pack(x, assets.listed), epsilon)
+            toward(weights, eligible(game, assets, x), epsilon)
         else:
             forecast = medians[: len(weights)]
             column_medians(forecast, points, ordered)
@@ -87,7 +87,7 @@ def _distances(squares: Vector, prices: Vector, recent: Matrix, point: Vector) -
         squares[k] = square
 
 
-@jit
+@in_place
 def l1_median(shares: Vector, squares: Matrix, scratch: Matrix) -> None:
     """Find the median's share of each point, given their squared distances from one another.
 

@@ -1,8 +1,8 @@
 import numpy as np
 
 from ..core import Game, NonNegative, Positive, strategy
-from ..listed import equal_weights, play_eligible
-from ..maths import Vector, jit, move, pack, total
+from ..listed import eligible, equal_weights, play_eligible
+from ..maths import Vector, in_place, jit, move, total
 from .predictors import CEILING, Window, moving_average, price_trail, rebound
 from .steps import step_size
 
@@ -27,7 +27,7 @@ def rprt(game: Game, window: Window = 5, epsilon: NonNegative = 50.0, theta: Pos
         assets, weights, x = play_eligible(game, assets, weights)
         _reweight(phi, x, theta)
         moving_average(forecast, trail, x, t)
-        direction, tracked = pack(forecast, assets.listed), pack(phi, assets.listed)
+        direction, tracked = eligible(game, assets, forecast), eligible(game, assets, phi)
         _times_deviation(direction, tracked)
         move(weights, direction, step_size(weights, tracked, epsilon, 0.0))
 
@@ -40,7 +40,7 @@ def _reweight(phi: Vector, x: Vector, theta: float) -> None:
         phi[i] = min(gamma + (1 - gamma) * ratio, CEILING)
 
 
-@jit
+@in_place
 def _times_deviation(forecast: Vector, phi: Vector) -> None:
     mean = total(phi) / len(phi)
     for i in range(len(phi)):

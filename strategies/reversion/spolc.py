@@ -3,7 +3,7 @@ import math
 import numpy as np
 
 from ..core import Game, NonNegative, strategy
-from ..listed import equal_weights, play_eligible
+from ..listed import eligible, equal_weights, play_eligible
 from ..maths import (
     Matrix,
     Vector,
@@ -12,7 +12,6 @@ from ..maths import (
     dot,
     jit,
     largest,
-    pack,
     pack_rows,
     position,
     project,
@@ -45,7 +44,7 @@ def spolc(game: Game, window: SquaredWindow = 5, gamma: NonNegative = 0.025) -> 
         assets, weights, x = play_eligible(game, assets, weights)
         assign(recent[t % window], x)
         if t < window:
-            assign(weights, pack(x, assets.listed))
+            assign(weights, eligible(game, assets, x))
             project(weights)
             continue
         rows = pack_rows(recent, assets.listed)

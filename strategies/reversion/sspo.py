@@ -3,8 +3,8 @@ from typing import Annotated
 import numpy as np
 
 from ..core import Game, Range, strategy
-from ..listed import equal_weights, play_eligible
-from ..maths import Vector, jit, ln, pack, project, simd, total
+from ..listed import eligible, equal_weights, play_eligible
+from ..maths import Vector, jit, ln, project, simd, total
 from .predictors import Window, peak, price_trail
 from .steps import scale
 
@@ -43,7 +43,7 @@ def sspo(
     for t in game.rounds():
         assets, weights, x = play_eligible(game, assets, weights)
         peak(forecast, trail, x, t)
-        _seek(weights, pack(forecast, assets.listed), penalty / gamma, gamma, eta)
+        _seek(weights, eligible(game, assets, forecast), penalty / gamma, gamma, eta)
         scale(weights, zeta)
         project(weights)
 

@@ -1,8 +1,8 @@
 import numpy as np
 
 from ..core import Count, Game, NonNegative, strategy
-from ..listed import equal_weights, play_eligible
-from ..maths import Vector, dot, drift, jit, move, pack, total
+from ..listed import eligible, equal_weights, play_eligible
+from ..maths import Vector, dot, drift, in_place, move, total
 from .predictors import CEILING, last_price, moving_average, price_trail
 
 
@@ -24,19 +24,19 @@ def tco(game: Game, eta: NonNegative = 10.0, window: Count = 1, penalty: NonNega
     forecast, trail = np.empty(game.assets), price_trail(game, window)
     for t in game.rounds():
         assets, weights, x = play_eligible(game, assets, weights)
-        drift(weights, weights, pack(x, assets.listed))
+        drift(weights, weights, eligible(game, assets, x))
         if window == 1:
             last_price(forecast, x)
         else:
             moving_average(forecast, trail, x, t)
-        f = pack(forecast, assets.listed)
+        f = eligible(game, assets, forecast)
         growth = dot(weights, f)
         if growth > 0:
             _shrink(f, min(1 / growth, CEILING), penalty * game.cost)
             move(weights, f, eta)
 
 
-@jit
+@in_place
 def _shrink(forecast: Vector, rate: float, threshold: float) -> None:
     """Replace f by rate · (f - f̄), soft-thresholded."""
     mean = total(forecast) / len(forecast)

@@ -1,8 +1,8 @@
 import numpy as np
 
 from ..core import Count, Game, NonNegative, strategy
-from ..listed import equal_weights, play_eligible
-from ..maths import pack, slide_sum, sum_trail
+from ..listed import eligible, equal_weights, play_eligible
+from ..maths import slide_sum, sum_trail
 from .steps import scale, toward
 
 
@@ -23,4 +23,4 @@ def wmamr(game: Game, window: Count = 5, epsilon: NonNegative = 0.5) -> None:
         assets, weights, x = play_eligible(game, assets, weights)
         slide_sum(recent, trail, x, t)
         scale(recent, -1 / min(t + 1, window))
-        toward(weights, pack(recent, assets.listed), -epsilon)
+        toward(weights, eligible(game, assets, recent), -epsilon)

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -26,8 +28,9 @@ def test_a_spike_leaves_no_trace_in_windows_that_do_not_hold_it(window, volatili
     memory = Past(x, np.ones(x.shape, bool), np.empty((window, 6, 41)), np.zeros(1, int))
     means, spreads = np.empty((2, 41))
     for seen in range(41):
-        distances = squared_distances(memory, seen, seen >= first_gap)
-        likeness = correlations(memory, seen, seen >= first_gap, means, spreads)
+        game = SimpleNamespace(ragged=seen >= first_gap)
+        distances = squared_distances(game, memory, seen)
+        likeness = correlations(game, memory, seen, means, spreads)
     *past, latest = (x[s : s + window].ravel() for s in range(41 - window))
     assert distances == pytest.approx([np.sum((p - latest) ** 2) for p in past], rel=1e-12, abs=0)
     assert likeness[4:] == pytest.approx([np.corrcoef(p, latest)[0, 1] for p in past[4:]], abs=1e-9)
@@ -37,10 +40,9 @@ def test_windows_are_compared_on_the_assets_listed_in_both():
     rng = np.random.default_rng(0)
     x, listed = np.exp(rng.normal(0, 0.02, (30, 9))), rng.random((30, 9)) < 0.7
     memory = Past(x, listed, np.empty((3, 6, 31)), np.zeros(1, int))
-    distances, likeness = (
-        squared_distances(memory, 30, True),
-        correlations(memory, 30, True, *np.empty((2, 31))),
-    )
+    game = SimpleNamespace(ragged=True)
+    distances = squared_distances(game, memory, 30)
+    likeness = correlations(game, memory, 30, *np.empty((2, 31)))
     assert len(distances) == 27
     for s in range(27):
         both = listed[s : s + 3] & listed[-3:]
