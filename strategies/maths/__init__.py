@@ -1,6 +1,16 @@
 """Compiled arithmetic that strategies share. Nothing here knows about games or markets."""
 
-from .compiler import compile_lazily, forget_stale, in_place, is_first_use, is_ours, jit, simd, subroutine, thin
+from .compiler import (
+    compile_lazily,
+    forget_stale,
+    in_place,
+    is_first_use,
+    is_ours,
+    jit,
+    simd,
+    subroutine,
+    thin,
+)
 from .log_optimal import combine, log_optimal
 from .logarithms import add_logs, exp, gradient, ln, log_wealth_of, logs, shortfall, softmax
 from .low_rank import equalise_risk, multiply, spread_variance

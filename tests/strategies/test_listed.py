@@ -185,7 +185,7 @@ def test_best_switching_buys_only_what_is_listed_and_equals_brute_force(market, 
     seen = np.logical_or.accumulate(market.listed)[np.arange(market.rounds), paths]
     allowed &= (seen[:, :-1] | ~switched).all(axis=1) & seen[:, -1]
     result = run(market, best_switching(switches=switches))[0]
-    assert result.final_wealth == pytest.approx(np.where(listed, x, 1)[allowed].prod(axis=1).max())
+    assert result.record.growth.prod() == pytest.approx(np.where(listed, x, 1)[allowed].prod(axis=1).max())
     for stay in result.details["sequence"]:
         assert market.listed[[stay["start"] - 1, stay["end"] - 1], market.assets.index(stay["asset"])].all()
 
