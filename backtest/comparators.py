@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -76,7 +77,9 @@ def comparator_of(against: Against, market: Market) -> Rule | Holding:
         against = against.whole.prices
     if isinstance(against, pd.DataFrame) and against.shape[1] == 1:
         against = against.iloc[:, 0]
-    return Holding(_outside(against, market), given) if isinstance(against, pd.Series) else resolve(against)
+    if isinstance(against, pd.Series):
+        return Holding(_outside(against, market), given)
+    return resolve(cast(Rule, against))
 
 
 def _outside(prices: pd.Series, market: Market) -> Market:
