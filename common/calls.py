@@ -45,7 +45,9 @@ def paths_in(*values: object) -> Iterator[Path]:
     """The files and folders that these values name, however deep in lists, calls and dictionaries."""
     for value in values:
         if isinstance(value, str | os.PathLike):
-            if os.path.exists(path := os.path.expanduser(value)) and value:  # noqa: PTH110, PTH111
+            # A word such as a strategy's name may happen to be a folder's too.
+            found = os.path.isfile if isinstance(value, str) else os.path.exists
+            if found(path := os.path.expanduser(value)):  # noqa: PTH111
                 yield Path(path)
         elif isinstance(value, list | tuple | dict):
             yield from paths_in(*(value.values() if isinstance(value, dict) else value))

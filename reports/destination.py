@@ -8,7 +8,7 @@ from ..common import LogwealthError
 
 Destination = str | os.PathLike[str]
 FORMATS = ".pdf", ".png", ".svg"
-EXPORTS = "summary", "wealth", "log_wealth", "regret", "weights", "trades", "relatives"
+EXPORTS = "summary", "wealth", "log_wealth", "regret", "weights", "trades", "account", "relatives"
 _SUMMARY_STARTS = (
     *(b'"name","hindsight","final_wealth",', b'"name","loss","best_expert_loss",'),
     *(b'"market","name","hindsight",', b'"market","strategy","hindsight",'),

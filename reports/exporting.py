@@ -12,7 +12,9 @@ import pyarrow as pa
 from pyarrow import csv
 
 from ..backtest import METRICS, NOISE, Comparison, Result, Results, Sweep, Sweeps, one_day_late, risk_summary
+from ..common import calls_of, paths_in
 from ..data import Market, atomic_write
+from ..strategies.core import Rule
 from ..strategies.forecasters import Forecast
 from ..strategies.maths import Matrix
 from .destination import Destination, ReportError, check_export
@@ -45,7 +47,7 @@ def export(results: Subject, folder: Destination) -> list[Path]:
 
     The folder is made if need be. No file of an earlier export is replaced until all are ready.
     """
-    subject = subject_of(results, "An export")
+    subject, inputs = subject_of(results, "An export"), []
     if isinstance(subject, list):
         tables, names = _of_forecasts(subject), [str(name) for one in subject for name in one.experts]
     elif isinstance(subject, Comparison):
@@ -59,11 +61,17 @@ def export(results: Subject, folder: Destination) -> list[Path]:
             *(name for one in subject.values() for name in one.market.assets),
         ]
     else:
-        run = subject.results if isinstance(subject, Sweep) else subject
+        run = (subject.results if isinstance(subject, Sweep) else subject).with_benchmark
+        sources = [
+            run.market,
+            getattr(run.simulator.against, "given", None),
+            *_rules(r.strategy for r in run),
+        ]
+        inputs = list(paths_in(sources, [call.arguments for source in sources for call in calls_of(source)]))
         tables, names = _of_run(run), [*run.market.assets, *(result.name for result in run)]
     if isinstance(subject, Sweep):
         tables["trials"] = [_columns(subject.table.reset_index())]
-    files = check_export(folder, tables)
+    files = check_export(folder, tables, inputs)
     # Without the mark, Excel reads UTF-8 in the machine's own encoding.
     mark = b"" if "".join(names).isascii() else codecs.BOM_UTF8
     files["summary"].parent.mkdir(parents=True, exist_ok=True)
@@ -71,6 +79,11 @@ def export(results: Subject, folder: Destination) -> list[Path]:
         for name, file in files.items():
             _write(tables[name], drafts.enter_context(atomic_write(file)), mark)
     return list(files.values())
+
+
+def _rules(rules: Iterable[Rule | None]) -> Iterator[Rule]:
+    for rule in filter(None, rules):
+        yield from (rule, *_rules(rule.children))
 
 
 def _of_forecasts(forecasts: Sequence[Forecast]) -> Tables:
@@ -104,14 +117,19 @@ def _of_run(results: Results) -> Tables:
     def who(result: Result) -> tuple[str, Any]:
         return "strategy", pa.repeat(as_text(result.name), market.rounds)
 
-    def paid(result: Result) -> Columns:
-        traded = result.account.traded
-        return [("traded", np.where(traded > NOISE, traded, 0)), ("cost", 1 - result.account.kept)]
+    def trades(result: Result) -> Columns:
+        account, orders = result.account, result.trades.to_numpy()
+        paid = [("traded", np.where(account.traded > NOISE, account.traded, 0)), ("cost", 1 - account.kept)]
+        return [who(result), dates, executed, *paid, *by_asset(np.where(np.abs(orders) < NOISE, 0, orders))]
 
+    holders = [result for result in results if result.market is market]  # An index holds none of the assets.
     tables: Tables = {
         "summary": [_summary(results)],
-        "weights": ([who(r), dates, *by_asset(r.weights.to_numpy())] for r in results),
-        "trades": ([who(r), dates, executed, *paid(r), *by_asset(_trades(r))] for r in results),
+        "weights": ([who(r), dates, *by_asset(r.weights.to_numpy())] for r in holders),
+        "trades": map(trades, holders),
+        "account": (
+            [who(r), dates, *((str(k), v.to_numpy()) for k, v in r.statement.items())] for r in results
+        ),
         "relatives": [[dates, *by_asset(market.relatives)]],
     }
     for series in "wealth", "log_wealth", "regret":
@@ -137,6 +155,9 @@ def _summary(results: Results) -> Columns:
     summary, risk = results.summary(), risk_summary(results)
     summary = summary.join(risk[risk.columns.difference(summary.columns, sort=False)])
     summary["wealth_one_day_late"] = [one_day_late(result).final_wealth for result in results]
+    summary["late_keeps_decisions"] = [result.keeps_decisions("delay") for result in results]
+    summary["benchmark"] = [result.is_benchmark for result in results]
+    summary["risk_free"] = results.market.risk_free_text
     return _columns(summary.reset_index())
 
 
@@ -150,13 +171,6 @@ def _columns(table: pd.DataFrame) -> Columns:
         (str(name), cells if cells.dtype.kind in "biufM" else cells.astype(object).map(text, "ignore"))
         for name, cells in table.convert_dtypes().items()
     ]
-
-
-def _trades(result: Result) -> Matrix:
-    """Value bought, or sold if negative, as a fraction of wealth just before the trade."""
-    trades = result.simulator.execute(result.record, by_asset=True).orders
-    trades[np.abs(trades) < NOISE] = 0
-    return trades
 
 
 def _write(parts: Iterable[Columns], path: Path, mark: bytes) -> None:

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..backtest import Result
     from ..strategies import Guarantee
 
 MISSING = "-"
@@ -38,27 +37,24 @@ def number_text(value: float, decimals: int = 2) -> str:
     return f"{value:z,.{0 if abs(value) >= 1000 else decimals}f}"
 
 
-def percent_text(fraction: float) -> str:
-    return number_text(100 * fraction, 1) + ("%" if math.isfinite(fraction) else "")
+def percent_text(fraction: float, decimals: int = 1) -> str:
+    return number_text(100 * fraction, decimals) + ("%" if math.isfinite(fraction) else "")
 
 
-def table_cells(result: "Result") -> list[str]:
-    """CAGR, Sharpe ratio, deepest drawdown, turnover, break-even cost and regret."""
-    return [
-        percent_text(result.cagr),
-        number_text(result.sharpe),
-        percent_text(result.max_drawdown),
-        number_text(result.turnover, 1),
-        number_text(result.break_even_bps, 1),
-        number_text(result.regret.iloc[-1]),
-    ]
+def money_text(amount: float) -> str:
+    """Whole units, or cents of a small amount."""
+    if not abs(amount) < 1e12:
+        return number_text(amount)
+    return f"{amount:z,.{2 if 0.005 <= abs(amount) < 100 else 0}f}"
 
 
 def verdict_text(claim: "Guarantee | None") -> str:
     """A theorem that speaks of no round has not held, and one that falls silent has held only in part."""
     if claim is None or not claim.rounds_checked:
         return MISSING
-    return "in part" if claim.held and claim.rounds_checked < len(claim.bound) else VERDICTS[claim.held]
+    if claim.held and claim.rounds_checked < len(claim.bound):
+        return "in part"
+    return VERDICTS[claim.held] + " net" * (claim.held and claim.net)
 
 
 def guarantee_cells(claim: "Guarantee") -> list[str]:

@@ -6,19 +6,25 @@ from collections.abc import Iterable, Sequence
 from ..backtest import Result, Results
 from ..common import count, when
 from ..data import Market
-from .formatting import PRODUCT, verdict_text, without_folders
-from .page import Alarm
-from .style import BODY, SMALL, Pen, pens
+from .findings import Figures
+from .formatting import MISSING, PRODUCT, verdict_text, without_folders
+from .page import Alarm, PageTable
+from .style import BENCHMARK, BODY, SMALL, Pen, pens
 from .text import elide, shorten
 
-_FOOTER_NOTES = 4
+_FOOTER_NOTES, _MOST_FEATURED = 4, 2
 
 
 def name_of(
-    result: Result, room: float = 6.0, among: Iterable[Result] = (), size: float = BODY, bold: bool = False
+    result: Result,
+    room: float = 6.0,
+    among: Iterable[Result] = (),
+    size: float = BODY,
+    bold: bool = False,
+    marked: bool = True,
 ) -> str:
     """No wider than `room` inches, and still unlike the names that it is `among`."""
-    return shorten(_full_name(result), [_full_name(other) for other in among], room, size, bold)
+    return shorten(_full_name(result, marked), [_full_name(other) for other in among], room, size, bold)
 
 
 def label_of(result: Result) -> str:
@@ -26,8 +32,23 @@ def label_of(result: Result) -> str:
     return name_of(result) + " (ruined)" * (result.final_log_wealth == -math.inf)
 
 
-def _full_name(result: Result) -> str:
-    return without_folders(result.name) + " (hindsight)" * result.hindsight
+def _full_name(result: Result, marked: bool = True) -> str:
+    marks = " (hindsight)" * result.hindsight + " (benchmark)" * result.is_benchmark
+    return without_folders(result.name) + marks * marked
+
+
+def table_of(results: Results, figures: Figures, keyed: int | None = None) -> PageTable:
+    """A row a result, without the columns that have no figure. The first `keyed` have their pens."""
+    kept = {heading: cells for heading, cells in figures.items() if set(cells) != {MISSING}}
+    names = [name_of(result) for result in results]
+    for k, result in enumerate(results):
+        if result.hindsight and "asset" in result.details:
+            names[k] = names[k].replace(
+                " (hindsight)", f": {elide(result.details['asset'], 1.5)} (hindsight)"
+            )
+    return PageTable(
+        ["strategy", *kept], list(zip(names, *kept.values(), strict=True)), pens_of(results)[:keyed]
+    )
 
 
 def against_of(results: Results, room: float = 2.0) -> str:
@@ -35,13 +56,36 @@ def against_of(results: Results, room: float = 2.0) -> str:
 
 
 def pens_of(results: Iterable[Result]) -> list[Pen]:
-    return pens(result.hindsight for result in results)
+    listed = list(results)
+    others = iter(pens(result.hindsight for result in listed if not result.is_benchmark))
+    return [BENCHMARK if result.is_benchmark else next(others) for result in listed]
 
 
 def contenders(results: Results) -> list[Result]:
-    """The online strategies, or all if there are only benchmarks, the richest first."""
-    online = [result for result in results if not result.hindsight]
+    """The online strategies but for the benchmark, or all if there are none, the richest first."""
+    online = [result for result in results if not (result.hindsight or result.is_benchmark)]
     return sorted(online or results, key=lambda result: -result.final_log_wealth)
+
+
+def featured(results: Results) -> list[Result]:
+    """Those that get tables of their own."""
+    playable = [result for result in contenders(results) if result.market is results.market]
+    return playable[: _MOST_FEATURED if results.benchmark else 1]
+
+
+def compared(results: Results) -> dict[Result, Pen]:
+    """The contenders and the benchmark. Nobody trades on hindsight, and it would flatten the others' lines."""
+    listed, online = results.with_benchmark, contenders(results)
+    drawn = zip(listed, pens_of(listed), strict=True)
+    return {result: pen for result, pen in drawn if result in online or result.is_benchmark}
+
+
+def round_of(market: Market, day: str = "day") -> str:
+    """What a round is called."""
+    lengths = {day: (200, 400), "week": (48, 56), "month": (11, 13)} if market.dated else {}
+    return next(
+        (name for name, (low, high) in lengths.items() if low < market.rounds_per_year < high), "round"
+    )
 
 
 def verdict_of(result: Result) -> str:

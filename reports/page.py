@@ -35,7 +35,8 @@ class Heading(NamedTuple):
 
 class Paragraph(NamedTuple):
     text: str
-    role: Literal["body", "label", "note", "alarm"] = "body"
+    role: Literal["body", "label", "note", "alarm", "lead", "name"] = "body"
+    """A lead is a body, and a name is a label, that stays with what follows."""
     indent: int = 0
 
 
@@ -52,6 +53,17 @@ class Alarm(str):
     """A cell that the reader must not miss."""
 
 
+class Shaded(str):
+    """A cell on a ground that is blue for a `depth` up to 1, and red down to -1."""
+
+    depth: float
+
+    def __new__(cls, text: str, depth: float) -> "Shaded":
+        cell = super().__new__(cls, text)
+        cell.depth = depth
+        return cell
+
+
 class PageTable(NamedTuple):
     """A heading may have several lines. `keys` are the first rows' pens, and `left` the columns of words."""
 
@@ -59,6 +71,8 @@ class PageTable(NamedTuple):
     rows: Sequence[Sequence[str]]
     keys: Sequence[Pen | None] = ()
     left: Collection[int] = (0,)
+    dense: bool = False
+    """Whether it is a grid: close rows, and columns of one width."""
 
 
 class Charts(NamedTuple):

@@ -1,12 +1,13 @@
 """Places pages on sheets, and writes those to a file. Lengths are in inches, from the top left corner."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, chain, repeat
 from typing import Any
 
 from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D
@@ -30,16 +31,20 @@ from .page import (
     Page,
     PageTable,
     Paragraph,
-)  # fmt: skip
+    Shaded,
+)
 from .style import ALARM, BODY, FAINT, HEADING, INK, MUTED, SMALL, TITLE, Pen, house_style
 from .text import LEADING, LITERAL, POINT, elide, width, wrap
 
-_DPI = 200
+_DPI, _BETWEEN = 200, 0.3
+_GAIN, _LOSS = (0.0, 0.45, 0.7), (0.84, 0.3, 0.15)
 _TOP, _LINE, _SKIP, _INDENT = MARGIN - 0.1, LEADING * POINT, 0.06, 0.2
 _KEY, _GAP, _WIDEST_GAP, _PADDING, _LONGEST_WORDS = 0.32, 0.11, 0.45, 0.05, 1.6
 _ROLES = {
     "body": (BODY, False, MUTED),
     "label": (BODY, False, INK),
+    "lead": (BODY, False, MUTED),
+    "name": (BODY, False, INK),
     "note": (SMALL, False, MUTED),
     "alarm": (BODY, True, ALARM),
 }
@@ -66,7 +71,7 @@ def write(pages: Iterable[Page], path: Destination) -> None:
 def sheets(pages: Iterable[Page]) -> list[Figure]:
     """Numbered, if there are several."""
     with house_style():
-        bound = [sheet for page in pages for sheet in _sheets(page)]
+        bound = [_drawn(strips, footer) for strips, footer in _paginated(pages)]
         for number, sheet in enumerate(bound if len(bound) > 1 else [], 1):
             label = f"{number} / {len(bound)}"
             sheet.put(WIDTH - MARGIN, sheet.height - MARGIN + 0.15, label, SMALL, colour=MUTED, ha="right")
@@ -76,7 +81,7 @@ def sheets(pages: Iterable[Page]) -> list[Figure]:
 def picture(page: Page, figure: Figure | None = None) -> Figure:
     """A page on one sheet, which ends where its content does."""
     with house_style():
-        return next(_sheets(page._replace(whole=True), figure or Figure())).figure
+        return _drawn(_strips_of(page), _footer(page), figure or Figure()).figure
 
 
 class _Sheet:
@@ -96,6 +101,16 @@ class _Sheet:
     def rule(self, y: float, xs: Sequence[float] = (MARGIN, WIDTH - MARGIN), **look: Any) -> None:
         self.figure.add_artist(Line2D(xs, [y] * len(xs), transform=self._inches, **look))
 
+    def shade(
+        self, sides: Sequence[tuple[float, float]], top: float, bottom: float, depths: Iterable[float]
+    ) -> None:
+        boxes = [[(left, top), (right, top), (right, bottom), (left, bottom)] for left, right in sides]
+        colours = [
+            [1 - 0.5 * min(abs(d), 1) * (1 - part) for part in (_GAIN if d > 0 else _LOSS)] for d in depths
+        ]
+        look = {"facecolors": colours, "edgecolors": "white", "linewidths": 0.5, "zorder": 0}
+        self.figure.add_artist(PolyCollection(boxes, transform=self._inches, **look))
+
 
 @dataclass(frozen=True)
 class _Strip:
@@ -110,25 +125,53 @@ class _Strip:
     """What stands above it if it opens a sheet."""
 
 
-def _sheets(page: Page, picture: Figure | None = None) -> Iterator[_Sheet]:
-    footer = [line for text in page.footer or [PRODUCT] for line in wrap(text, MEASURE - 0.6, SMALL)]
-    foot = MARGIN + len(footer) * SMALL * _LINE
-    room = HEIGHT - _TOP - foot
-    strips = [*_lines(_balanced(page.title), TITLE, True), *chain.from_iterable(map(_strips, page.blocks))]
-    topic = elide(page.topic or page.title, MEASURE - 1, HEADING)
-    again = _lines([f"{topic} (continued)"], HEADING, False, MUTED)
-    for placed in [strips] if page.whole else _broken(strips, room, again):
-        least, stretch = _height(placed), sum(strip.stretch for strip in placed)
-        share = min(max(room - least, 0) / stretch, 1) if stretch else 0
-        needed = _TOP + least + share * stretch + foot
-        sheet, y = _Sheet(picture, needed) if picture else _Sheet(Figure(), max(needed, HEIGHT)), _TOP
-        for strip in placed:
-            strip.draw(sheet, y, y := y + strip.height + share * strip.stretch)
-        top = sheet.height - foot + 0.12
-        sheet.rule(top, color=FAINT, linewidth=0.6)
-        for k, line in enumerate(footer, 1):
-            sheet.put(MARGIN, top + 0.03 + k * SMALL * _LINE, line, SMALL, colour=MUTED)
-        yield sheet
+def _paginated(pages: Iterable[Page]) -> list[tuple[list[_Strip], list[str]]]:
+    """The strips and the footer of each sheet. A short page follows on the sheet before, if all of it fits."""
+    placed: list[tuple[list[_Strip], list[str]]] = []
+    shared: list[_Strip] | None = None
+    for page in pages:
+        strips, footer = _strips_of(page), _footer(page)
+        room = HEIGHT - _TOP - _foot(footer)
+        if (
+            shared
+            and not page.whole
+            and placed[-1][1] == footer
+            and _height(shared + strips, 0.15) + _BETWEEN <= room
+        ):
+            shared += _Strip(_BETWEEN), *strips
+            continue
+        topic = elide(page.topic or page.title, MEASURE - 1, HEADING)
+        again = _lines([f"{topic} (continued)"], HEADING, False, MUTED)
+        placed += [(part, footer) for part in ([strips] if page.whole else _broken(strips, room, again))]
+        shared = None if page.whole else placed[-1][0]
+    return placed
+
+
+def _strips_of(page: Page) -> list[_Strip]:
+    return [*_lines(_balanced(page.title), TITLE, True), *chain.from_iterable(map(_strips, page.blocks))]
+
+
+def _footer(page: Page) -> list[str]:
+    return [line for text in page.footer or [PRODUCT] for line in wrap(text, MEASURE - 0.6, SMALL)]
+
+
+def _foot(footer: list[str]) -> float:
+    return MARGIN + len(footer) * SMALL * _LINE
+
+
+def _drawn(strips: list[_Strip], footer: list[str], picture: Figure | None = None) -> _Sheet:
+    """Charts stretch into the room that is left."""
+    least, stretch, foot = _height(strips), sum(strip.stretch for strip in strips), _foot(footer)
+    share = min(max(HEIGHT - _TOP - foot - least, 0) / stretch, 1) if stretch else 0
+    needed = _TOP + least + share * stretch + foot
+    sheet, y = _Sheet(picture, needed) if picture else _Sheet(Figure(), max(needed, HEIGHT)), _TOP
+    for strip in strips:
+        strip.draw(sheet, y, y := y + strip.height + share * strip.stretch)
+    top = sheet.height - foot + 0.12
+    sheet.rule(top, color=FAINT, linewidth=0.6)
+    for k, line in enumerate(footer, 1):
+        sheet.put(MARGIN, top + 0.03 + k * SMALL * _LINE, line, SMALL, colour=MUTED)
+    return sheet
 
 
 def _broken(strips: list[_Strip], room: float, opening: list[_Strip]) -> list[list[_Strip]]:
@@ -146,8 +189,8 @@ def _broken(strips: list[_Strip], room: float, opening: list[_Strip]) -> list[li
     return placed
 
 
-def _height(strips: Iterable[_Strip]) -> float:
-    return sum(strip.height for strip in strips)
+def _height(strips: Iterable[_Strip], stretched: float = 0.0) -> float:
+    return sum(strip.height + stretched * strip.stretch for strip in strips)
 
 
 def _strips(block: Block) -> list[_Strip]:
@@ -158,7 +201,7 @@ def _strips(block: Block) -> list[_Strip]:
         case Paragraph(text, role, indent):
             size, bold, colour = _ROLES[role]
             lines = wrap(text, MEASURE - indent * _INDENT, size, bold)
-            return _lines(lines, size, bold, colour, indent * _INDENT, keep=role == "label")
+            return _lines(lines, size, bold, colour, indent * _INDENT, keep=role in ("lead", "name"))
         case Fact(label, text):
             beside = replace(_lines([label], BODY, ink=MUTED, keep=True)[0], height=0)
             return [beside, *_lines(wrap(text, MEASURE - 1), BODY, x=1)]
@@ -211,7 +254,9 @@ def _table(table: PageTable) -> list[_Strip]:
         for k, heading in enumerate(headings)
     ]
     widths = [min(size, _LONGEST_WORDS) if k and k in table.left else size for k, size in enumerate(widths)]
-    indent = _KEY if table.keys else 0.0
+    indent, padding = _KEY if table.keys else 0.0, 0.01 if table.dense else _PADDING
+    if table.dense and sum(widths[:1]) + (max(widths[1:]) + _GAP) * (len(widths) - 1) <= MEASURE:
+        widths[1:] = [max(widths[1:])] * (len(widths) - 1)
     spare = MEASURE - indent - sum(widths[1:])
     gap = min(max((spare - widths[0]) / max(len(widths) - 1, 1), _GAP), _WIDEST_GAP)
     widths[0] = spare - gap * (len(widths) - 1) + 1e-6
@@ -237,10 +282,22 @@ def _table(table: PageTable) -> list[_Strip]:
             for k, lines in enumerate(wrapped):
                 alarm = isinstance(cells[k], Alarm)
                 for n, line in enumerate(lines, 1):
-                    put(sheet, k, top + n * BODY * _LINE - 0.01, line, BODY, alarm, ALARM if alarm else INK)
-            sheet.rule(bottom, color=FAINT, linewidth=0.4)
+                    put(
+                        sheet,
+                        k,
+                        top + n * BODY * _LINE + padding / 2 - 0.035,
+                        line,
+                        BODY,
+                        alarm,
+                        ALARM if alarm else INK,
+                    )
+            if shaded := {k: cell.depth for k, cell in enumerate(cells) if isinstance(cell, Shaded)}:
+                sides = [(starts[k] - 0.7 * gap, starts[k] + widths[k] + 0.3 * gap) for k in shaded]
+                sheet.shade(sides, top, bottom, shaded.values())
+            elif not table.dense:
+                sheet.rule(bottom, color=FAINT, linewidth=0.4)
 
-        return _Strip(max(map(len, wrapped)) * BODY * _LINE + _PADDING, draw, keep=True, header=header)
+        return _Strip(max(map(len, wrapped)) * BODY * _LINE + padding, draw, keep=True, header=header)
 
     header = _Strip(max(map(len, headings)) * SMALL * _LINE + 2 * _PADDING, draw_headings, keep=True)
     keyed = zip(table.rows, chain(table.keys, repeat(None)), strict=False)

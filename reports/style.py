@@ -91,6 +91,7 @@ class Pen(NamedTuple):
 
 REFERENCE = Pen(MUTED, dashes=(3, 1.5, 1, 1.5))
 """For a line that is there for comparison, and is not one of the results."""
+BENCHMARK = Pen("#6b6b6b")
 
 
 def pens(hindsight: Iterable[bool]) -> list[Pen]:

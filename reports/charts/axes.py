@@ -45,7 +45,7 @@ def one(result: Result, among: Results | None) -> Pen:
     """The pen for a chart of a single result: the one that it has among the others."""
     if not isinstance(result, Result):
         raise ReportError("This chart shows one strategy. Give it one result, such as results[0].")
-    run = list(among) if among and result in among.results else [result]
+    run = list(among.with_benchmark) if among and result in among.results else [result]
     return pens_of(run)[run.index(result)]
 
 

@@ -26,11 +26,16 @@ def covered(results: Results) -> list[Result]:
 
 def plot_regret(results: Results | Result, ax: Axes | None = None) -> Axes:
     """Net regret over time, with the ln N line and whom it covers."""
-    results, ax = several(results), canvas(ax)
+    results, ax = several(results).with_benchmark, canvas(ax)
     x = time_axis(ax, results.market.closes)
     regrets = [from_start(result.regret) for result in results]
-    value_axis(ax, *padded(*extent([*regrets, np.array([results.ln_n])])))
+    title = f"Regret to {against_of(results)}, in nats (lower is better)"
+    value_axis(ax, *padded(*extent([*regrets, np.array([0 if results.benchmark else results.ln_n])])))
     ax.axhline(0, color=MUTED, linewidth=0.6)
+    if results.benchmark:  # ln N says nothing of it.
+        name_lines(ax, _draw(ax, x, results, regrets, lambda regret: regret))
+        entitle(ax, title, NAMES)
+        return ax
     ax.axhline(results.ln_n, color=MUTED, linewidth=1.6, zorder=1.8, label="ln N")
     limit = Line(f"ln N = {results.ln_n:.2f}", np.array([results.ln_n]), Pen(MUTED))
     name_lines(ax, [limit, *_draw(ax, x, results, regrets, lambda regret: regret)])
@@ -49,23 +54,22 @@ def plot_regret(results: Results | Result, ax: Axes | None = None) -> Axes:
         ]
     if results.against == "best-stock":
         notes[-1] += " Regret is to whichever stock leads at the time."
-    entitle(ax, f"Regret to {against_of(results)}, in nats (lower is better)", NAMES, notes)
+    entitle(ax, title, NAMES, notes)
     return ax
 
 
 def plot_wealth(results: Results | Result, ax: Axes | None = None) -> Axes:
     """Net wealth over time, on a log scale, with the comparator's. Hindsight is dashed."""
-    results, ax = several(results), canvas(ax)
+    results, ax = several(results).with_benchmark, canvas(ax)
     x = time_axis(ax, results.market.closes)
     log_wealths = [from_start(result.log_wealth) for result in results]
     against, comparator = results.simulator.against, from_start(results.simulator.comparator)
-    unseen = all(result.strategy != against for result in results)
+    unseen = not results.benchmark and all(result.strategy != against for result in results)
     to_y = wealth_axis(ax, [*log_wealths, *[comparator] * unseen])
     lines = _draw(ax, x, results, log_wealths, to_y)
     if unseen:
-        role = "hindsight" if getattr(against, "hindsight", False) else "comparator"
-        name = f"{against_of(results)} ({role}{', ruined' * bool(comparator[-1] == -np.inf)})"
-        lines.append(Line(name, _until_ruin(ax, x, comparator, to_y, REFERENCE), REFERENCE))
+        name = f"{against_of(results)} (hindsight{', ruined' * bool(comparator[-1] == -np.inf)})"
+        lines.append(Line(name, until_ruin(ax, x, comparator, to_y, REFERENCE), REFERENCE))
         draw_lines(ax, x, lines[-1:])
     name_lines(ax, lines)
     entitle(ax, "Net wealth from 1, on a log scale", NAMES)
@@ -76,14 +80,14 @@ def _draw(
     ax: Axes, x: Vector, results: Results, series: list[Vector], to_y: Callable[[Vector], Vector]
 ) -> list[Line]:
     lines = [
-        Line(label_of(result), _until_ruin(ax, x, values, to_y, pen), pen)
+        Line(label_of(result), until_ruin(ax, x, values, to_y, pen), pen)
         for result, values, pen in zip(results, series, pens_of(results), strict=True)
     ]
     draw_lines(ax, x, lines)
     return lines
 
 
-def _until_ruin(ax: Axes, x: Vector, values: Vector, to_y: Callable[[Vector], Vector], pen: Pen) -> Vector:
+def until_ruin(ax: Axes, x: Vector, values: Vector, to_y: Callable[[Vector], Vector], pen: Pen) -> Vector:
     """A line that a ruin sends to infinity ends in a cross, at the edge of the chart."""
     y = np.clip(to_y(values), *ax.get_ylim())
     if np.isinf(values).any():

@@ -23,7 +23,7 @@ _ROWS = 10
 
 
 def plot_guarantee(result: Result, ax: Axes | None = None, among: Results | None = None) -> Axes:
-    """Paper regret to the strategy's own comparator, its bound, and the slack between them."""
+    """Regret to the strategy's own comparator, its bound, and the slack between them."""
     pen, claim = one(result, among), result.guarantee
     if claim is None:
         raise ReportError(f"{result.name} declares no guarantee, so there is no bound to draw.")
@@ -45,15 +45,24 @@ def plot_guarantee(result: Result, ax: Axes | None = None, among: Results | None
     least = f"○ least slack {number_text(slack)}" if slack < np.inf else "no finite bound"
     verdict = least if claim.held else f"○ BROKEN by {-slack:.3g}"
     gaps = "; unbounded in gaps" * bool(np.isnan(bound).any() and slack < np.inf)
-    entitle_one(ax, result, among, BESIDE + 0.3, f"To {claim.against} ({claim.unit}); {verdict}{gaps}")
+    entitle_one(
+        ax,
+        result,
+        among,
+        BESIDE + 0.3,
+        f"To {claim.against} ({claim.unit}{', net' * claim.net}); {verdict}{gaps}",
+    )
     return ax
 
 
+def switching_rule(results: Results) -> Rule | None:
+    """The run's own `best-switching`, as a strategy or as the comparator."""
+    rules = [*(result.strategy for result in results), results.simulator.against]
+    return next((r for r in rules if isinstance(r, Rule) and r.definition is best_switching.definition), None)
+
+
 def best_sequence(results: Results) -> Record:
-    """That of the run's own `best-switching`, as a strategy or as the comparator, or else the default's."""
-    rules = [*(result.strategy for result in results), results.simulator.against, best_switching]
-    rule = next(r for r in rules if isinstance(r, Rule) and r.definition is best_switching.definition)
-    return rule.play(results.simulator.arena)
+    return (switching_rule(results) or best_switching).play(results.simulator.arena)
 
 
 def rows_of(record: Record) -> dict[str, list[tuple[int, int]]]:

@@ -33,18 +33,18 @@ def thin(values: Vector, spans: int = _SPANS) -> np.ndarray:
     return np.unique(np.r_[0, starts + lowest, starts + highest, len(values) - 1])
 
 
-def draw_lines(ax: Axes, x: Vector, lines: Sequence[Line]) -> None:
+def draw_lines(ax: Axes, x: Vector, lines: Sequence[Line], spans: int = _SPANS) -> None:
     """Set the limits of y first: an infinite value is drawn at the edge. NaN is a gap."""
     low, high = sorted(ax.get_ylim())
     each = min(max(24 // max(len(lines), 1), 2), 5)
     for k, line in enumerate(lines):
-        kept = thin(line.y)
+        kept = thin(line.y, spans)
         y = np.clip(line.y[kept], low, high)
         # Each line has its markers at other places, so that lines which coincide can all be seen.
         marks = (np.arange(each) + (k + 0.5) / len(lines)) / each
         every = np.unique(np.searchsorted(x[kept], x[0] + marks * (x[-1] - x[0])).clip(max=len(kept) - 1))
         look: dict[str, Any] = line.pen.line
-        look.update(linewidth=0.9 if len(kept) < _SPANS else 0.65, marker="")
+        look.update(linewidth=0.9 if len(kept) < spans else 0.65, marker="")
         ax.plot(x[kept], y, label=line.name, zorder=1.9 if line.pen.dashes else 2, **look)
         if line.pen.marker:
             look.update(linestyle="", marker=line.pen.marker, markersize=look["markersize"] + 0.9)

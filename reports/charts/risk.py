@@ -1,55 +1,132 @@
-"""Drawdowns and returns by year."""
+"""Drawdowns, returns by year, and rolling figures."""
+
+from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.ticker import MaxNLocator
 
-from ...backtest import NOISE, Result, Results, yearly_returns
-from ..formatting import percent_text
-from ..labels import date_of, name_of
-from ..style import MUTED
-from .axes import canvas, entitle_one, extent, from_start, one, padded, ring, size_of, time_axis, value_axis
-from .lines import thin
+from ...backtest import NOISE, Result, Results, rolling_beta, rolling_sharpe, yearly_returns
+from ...data import Market
+from ..destination import ReportError
+from ..exporting import several
+from ..findings import rival_of
+from ..formatting import percent_text, without_folders
+from ..labels import compared, contenders, date_of, label_of, name_of
+from ..page import NAMES
+from ..style import MUTED, Pen
+from .axes import canvas, entitle, extent, from_start, one, padded, ring, size_of, time_axis, value_axis
+from .lines import Line, draw_lines, name_lines, thin
 
 
-def plot_drawdown(result: Result, ax: Axes | None = None, among: Results | None = None) -> Axes:
-    """The loss since the highest wealth so far, with the deepest marked."""
-    pen, ax = one(result, among), canvas(ax, 0)
-    x, depth = time_axis(ax, result.market.closes), from_start(result.drawdown)
+def _drawn(results: Results | Result, among: Results | None) -> tuple[Result, dict[Result, Pen]]:
+    """Whom a chart is about, and all whom it shows: a run's strategies, or one of them, and the benchmark."""
+    if isinstance(results, Results):
+        return contenders(results)[0], compared(results)
+    benchmark = compared(among or several(results))
+    return results, {results: one(results, among)} | {
+        r: pen for r, pen in benchmark.items() if r.is_benchmark
+    }
+
+
+def plot_drawdown(result: Results | Result, ax: Axes | None = None, among: Results | None = None) -> Axes:
+    """The loss since the highest wealth so far. The richest strategy's is shaded, with its deepest marked."""
+    (subject, pens), ax = _drawn(result, among), canvas(ax)
+    x, depth = time_axis(ax, subject.market.closes), from_start(subject.drawdown)
     kept, worst = thin(depth, 300), int(depth.argmax())
-    value_axis(ax, -1.08 * max(depth[worst], 0.01), 0, percent=True)
-    ax.fill_between(x[kept], -depth[kept], color=pen.colour, alpha=0.2, linewidth=0)
-    ax.plot(x[kept], -depth[kept], color=pen.colour, linewidth=0.6, label=name_of(result))
-    note = "No drawdown"
+    value_axis(ax, -1.08 * max(0.01, *(one.max_drawdown for one in pens)), 0, percent=True)
+    ax.fill_between(x[kept], -depth[kept], color=pens[subject].colour, alpha=0.15, linewidth=0)
+    lines = [Line(label_of(one), -from_start(one.drawdown), pen) for one, pen in pens.items()]
+    draw_lines(ax, x, lines, spans=300)
+    name_lines(ax, lines)
+    note = f"{name_of(subject, 2.2, pens)} has none."
     if depth[worst] > NOISE:
         ring(ax, [x[worst]], [-depth[worst]])
-        note = f"Drawdown; ○ deepest {percent_text(depth[worst])} ({date_of(result.market, worst - 1)})"
-    entitle_one(ax, result, among, 0, note)
+        deepest = f"{percent_text(depth[worst])} ({date_of(subject.market, worst - 1)})"
+        note = f"○ The deepest of {name_of(subject, 2.2, pens)}: {deepest}."
+    entitle(ax, "Drawdown", NAMES, [note])
     return ax
 
 
-def plot_years(result: Result, ax: Axes | None = None, among: Results | None = None) -> Axes:
-    """The net return in each year."""
-    pen, ax, by_year = one(result, among), canvas(ax, 0), yearly_returns(result)
-    first, last = by_year.index.to_numpy()[[0, -1]]
-    by_year = by_year.dropna()
-    years, returns = by_year.index.to_numpy(), np.minimum(by_year.to_numpy(), 1e300)
-    value_axis(ax, *padded(*extent([returns])), percent=True)
-    bars = [
-        [(x - 0.4, 0), (x - 0.4, y), (x + 0.4, y), (x + 0.4, 0)] for x, y in zip(years, returns, strict=True)
-    ]
-    ax.add_collection(PolyCollection(bars, facecolors=pen.colour, linewidths=0), autolim=False)
+def plot_years(result: Results | Result, ax: Axes | None = None, among: Results | None = None) -> Axes:
+    """The net return in each year: bars for the richest strategy and the benchmark, and marks for the others."""
+    (subject, pens), ax = _drawn(result, among), canvas(ax)
+    table = {one: np.minimum(yearly_returns(one).to_numpy(), 1e300) for one in pens}
+    years = yearly_returns(subject).index.to_numpy()
+    value_axis(ax, *padded(*extent(table.values())), percent=True)
+    barred = [subject, *(one for one in pens if one.is_benchmark and one is not subject)]
+    for one, pen in pens.items():
+        if one in barred:
+            left, wide = years - 0.4 + 0.8 * barred.index(one) / len(barred), 0.8 / len(barred)
+            bars = [
+                [(x, 0), (x, y), (x + wide, y), (x + wide, 0)]
+                for x, y in zip(left, np.nan_to_num(table[one]), strict=True)
+            ]
+            ax.add_collection(
+                PolyCollection(bars, facecolors=pen.colour, linewidths=0, label=label_of(one)), autolim=False
+            )
+        else:
+            look = {"linestyle": "", "marker": pen.marker or "_", "markersize": 3, "markeredgewidth": 0.6}
+            ax.plot(years, table[one], label=label_of(one), **pen.line | look)
     ax.axhline(0, color=MUTED, linewidth=0.6)
-    ax.set_xlim(first - 0.9, last + 0.9)
-    most = max(2, int(size_of(ax)[0] / 0.55))
+    ax.set_xlim(years[0] - 0.7, years[-1] + 0.7)
+    most = max(2, int(size_of(ax)[0] / 0.45))
     ax.xaxis.set_major_locator(MaxNLocator(most, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter("{x:.0f}")
-    unit = "" if result.market.dated else "year "
+    unit, returns = "" if subject.market.dated else "year ", table[subject]
     ax.set_xlabel(unit, labelpad=2)
+    name_lines(ax, [Line(label_of(one), table[one], pen) for one, pen in pens.items()])
     best, worst = (
-        f"{percent_text(returns[k])} ({unit}{years[k]})" for k in (returns.argmax(), returns.argmin())
+        f"{percent_text(returns[k])} ({unit}{years[k]})"
+        for k in (np.nanargmax(returns), np.nanargmin(returns))
     )
-    note = f"By year; best {best}, worst {worst}" if len(years) > 1 else f"By year: {best}"
-    entitle_one(ax, result, among, 0, note)
+    whose = " and ".join(name_of(one, 1.4, pens, marked=False) for one in barred)
+    entitle(
+        ax,
+        "Return by year",
+        NAMES,
+        [
+            f"Bars: {whose}. The first has its best at {best} and its worst at {worst}."
+            if len(barred) > 1
+            else f"Bars: {whose}, best {best}, worst {worst}."
+        ],
+    )
+    return ax
+
+
+def window_of(market: Market) -> tuple[int, str] | None:
+    """The rounds of a rolling figure, and their length in words: at least twelve, and a third of the run at most."""
+    for years, words in (1, "year"), (3, "three years"), (0.25, "three months"):
+        if 12 <= (rounds := round(years * market.rounds_per_year)) <= market.rounds / 3:
+            return rounds, words
+    return None
+
+
+def plot_rolling_sharpe(results: Results | Result, ax: Axes | None = None) -> Axes:
+    """The Sharpe ratio of the last year, or of three months in a short run."""
+    return _rolling(several(results), ax, rolling_sharpe, "Sharpe ratio")
+
+
+def plot_rolling_beta(results: Results | Result, ax: Axes | None = None) -> Axes:
+    """Beta to the benchmark, or else to buy-and-hold, over the same window."""
+    results = several(results)
+    return _rolling(results, ax, rolling_beta, f"Beta to {without_folders(rival_of(results))}")
+
+
+def _rolling(
+    results: Results, ax: Axes | None, figure: Callable[[Result, int], pd.Series], title: str
+) -> Axes:
+    if not (window := window_of(results.market)):
+        raise ReportError(f"{results.market.rounds:,} rounds are too few for a rolling figure.")
+    ax = canvas(ax)
+    x = time_axis(ax, results.market.closes)[1:]
+    lines = [
+        Line(label_of(one), figure(one, window[0]).to_numpy(), pen) for one, pen in compared(results).items()
+    ]
+    value_axis(ax, *padded(*extent([line.y for line in lines], including=None)))
+    draw_lines(ax, x, lines, spans=200)
+    name_lines(ax, lines)
+    entitle(ax, f"{title} over the last {window[1]}", NAMES)
     return ax

@@ -1,0 +1,95 @@
+"""Where the money came from and went, and whether the result survives other terms of trading."""
+
+from functools import partial
+
+import numpy as np
+
+from ...backtest import NOISE, Result, Results
+from .. import charts, findings
+from ..formatting import money_text, number_text, percent_text, wealth_text, without_folders
+from ..labels import compared, contenders, featured, name_of, table_of
+from ..page import LOW, MEDIUM, Alarm, Block, Charts, Page, Paragraph
+from ..stress import Stress, fate, fragile, lateness, stress, stress_cost
+
+
+def account_page(results: Results) -> Page | None:
+    leader, frictions = contenders(results)[0], results.frictions
+    name, blocks = name_of(leader, 2.2, results), list[Block]()
+    title = f"{name} pays no costs"
+    if any(_drag(result) or result.account.interest.any() for result in results):
+        start = "in money" if frictions.capital else f"for {findings.STAKE:,} at the start"
+        figures = findings.money_figures(results, by_kind=True)
+        figures.pop("IRR", None)
+        figures["costs\na year"] = [percent_text(_drag(result), 2) for result in results]
+        about = f"The account, {start}. Start, deposits, gains and interest, less withdrawals and each cost, make the value."
+        blocks += Paragraph(about), table_of(results, figures)
+    if _drag(leader):
+        paid = money_text(float(leader.costs.to_numpy().sum()) * findings.unit_of(results))
+        title = f"Costs take {percent_text(_drag(leader), 2)} a year from {name}"
+        title += f", {paid} in all" * bool(frictions.capital)
+    if frictions.deposits is not None and not results.benchmark:
+        blocks.append(Charts([partial(charts.plot_value, results)], lines=len(results) + 1))
+    for result in filter(_on_margin, results):
+        blocks.append(Charts([partial(charts.plot_exposure, result, among=results)], LOW, notes=1, lines=4))
+    if frictions.impact:
+        blocks += [
+            Charts([partial(charts.plot_capacity, r, among=results)], notes=1) for r in featured(results)
+        ]
+        if kept := findings.kept_note(results, "capital"):
+            blocks.append(Paragraph(kept, "note"))
+    return Page(title, blocks, topic="The account") if blocks else None
+
+
+def _drag(result: Result) -> float:
+    """Costs as a share of the account, in a year."""
+    return float(np.sum(list(result.account.costs.values()))) / result.market.years
+
+
+def _on_margin(result: Result) -> bool:
+    if not result.record.margin:
+        return False
+    exposure = result.exposure
+    return exposure["short"].max() > NOISE or exposure["long"].max() > 1 + 1e-6
+
+
+def trading_page(results: Results) -> Page | None:
+    if not (traders := [result for result in contenders(results) if result.turnover > 1e-6]):
+        return None
+    subject = next(iter(fragile(results)), None) or stress(traders[0], results)
+    tests = [stress(result, results) for result in results]
+
+    def left(tested: Stress, log_wealth: float, friction: str) -> str:
+        mark = findings.KEPT * tested.result.keeps_decisions(friction)
+        return (Alarm if tested.halves(log_wealth) else str)(mark + wealth_text(log_wealth))
+
+    figures = {
+        "wealth\nas run": [wealth_text(result.final_log_wealth) for result in results],
+        f"wealth\n{lateness(results)}": [left(tested, tested.late, "delay") for tested in tests],
+        f"wealth\nat {stress_cost(results):,g} bp": [
+            left(tested, tested.costly, "cost_bps") for tested in tests
+        ],
+        "turnover\na year": [number_text(result.turnover, 1) for result in results],
+        "break-\neven bp": [findings.break_even_text(result) for result in results],
+    }
+    key = (
+        f"{'Bold: under half the wealth as run. ' * any(tested.fragile for tested in tests)}Break-even: the cost "
+        f"at which the lead over {without_folders(findings.rival_of(results))} is gone (- if there is none). "
+        f"{findings.kept_note(results, 'cost_bps', 'delay')}"
+    )
+    lines = len(compared(results)) + 1
+    blocks = [
+        Paragraph(
+            "Does it survive trading? Each strategy, from a wealth of 1, executed later or at another cost."
+        ),
+        table_of(results, figures),
+        Paragraph(key, "note"),
+        Charts([partial(charts.plot_costs, results)], MEDIUM, notes=1, lines=lines),
+        Charts(
+            [partial(charts.plot_delay, results)],
+            LOW,
+            notes=bool(findings.kept_note(results, "delay")),
+            lines=lines,
+        ),
+        Charts([partial(charts.plot_turnover, results)], LOW, lines=lines),
+    ]
+    return Page(fate(subject, results), blocks, topic="Does it survive trading?")
