@@ -23,10 +23,10 @@ from .lines import spread
 _LIGHTNESS = 0.38, 0.7, 0.26, 0.8, 0.45, 0.64, 0.2, 0.75
 """Dark and light by turns, so that neighbours differ without colour."""
 _BEFORE_MEANS = 0.85
-_OTHER = "#efefef"
-_SPANS, _FEWEST_SPANS = 160, 32
-_CALM = 0.08
-"""The share of the portfolio that may change from one span to the next before the chart is hard to read."""
+_OTHER = "#e6e6e6"
+_SPANS, _MOST_JUMPS, _SAMPLES = 160, 800, 260
+_JUMP = 0.1
+"""A change of this share of the portfolio is drawn at its own close."""
 
 
 def plot_holdings(result: Result, ax: Axes | None = None, among: Results | None = None) -> Axes:
@@ -61,7 +61,7 @@ def plot_experts(result: Result, ax: Axes | None = None, among: Results | None =
 
 def typical_largest(result: Result) -> float:
     """The median over the rounds of the largest weight."""
-    return float(np.median(_while_solvent(result).max(axis=1)))
+    return float(np.median(np.abs(_while_solvent(result)).max(axis=1)))
 
 
 def _while_solvent(result: Result) -> Matrix:
@@ -69,12 +69,11 @@ def _while_solvent(result: Result) -> Matrix:
 
 
 def _stack(ax: Axes, x: Vector, weights: Matrix, names: Sequence[str], most: int, pen: Pen) -> str:
-    """Draw the largest columns as bands, each named. Returns a note on how to read them."""
-    means = weights.mean(axis=0)
-    order = np.argsort(-means, kind="stable")[: np.count_nonzero(means > NOISE)]
+    """Draw the largest columns as bands, each named, with shorts below 0. Returns a note on how to read them."""
+    sizes, means = np.abs(weights).mean(axis=0), weights.mean(axis=0)
+    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > NOISE)]
     most += len(order) == most + 1  # A single other is better named.
     shown = order[:most]
-    edges, bands = _averaged(weights, shown)
     hue, _, saturation = colorsys.rgb_to_hls(*to_rgb(pen.colour))
     colours = [to_hex(colorsys.hls_to_rgb(hue, light, min(saturation, 0.6))) for light in _LIGHTNESS]
     labels, colours, shares = [names[int(i)] for i in shown], colours[: len(shown)], list(means[shown])
@@ -82,41 +81,45 @@ def _stack(ax: Axes, x: Vector, weights: Matrix, names: Sequence[str], most: int
         labels.append(count(len(order) - most, "other"))
         colours.append(_OTHER)
         shares.append(means[order[most:]].sum())
-    tops = np.cumsum(bands, axis=1)
+    edges, note = _spans(np.column_stack([weights[:, shown], weights.sum(axis=1)]))
+    held = weights[(edges[:-1] + edges[1:] - 1) // 2]
+    longs, shorts = (
+        np.column_stack([np.zeros(len(side)), side[:, shown].cumsum(axis=1), side.sum(axis=1)]).T
+        for side in (held.clip(0), held.clip(None, 0))
+    )
     # Among hundreds of assets the largest may hold a hundredth together, and would vanish on a full scale.
-    highest = float(tops[:, -2].max())
-    ceiling = 1.3 * highest if 0 < highest < 0.2 else 1.0
-    value_axis(ax, 0, ceiling, percent=True)
+    named = float(max(longs[-2].max(), -shorts[-2].min()))
+    reach = 1.3 * named if 0 < named < 0.2 and len(order) > most else np.inf
+    floor, ceiling = max(shorts.min(), -reach), min(max(longs.max(), 1), reach)
+    value_axis(ax, floor, ceiling, percent=True)
     ax.grid(False)
-    levels = np.minimum(np.column_stack([np.zeros(len(tops)), tops]), ceiling).T
-    for label, colour, low, high in zip(labels, colours, levels, levels[1:], strict=False):
-        steps = np.repeat(x[edges], 2)[1:-1], np.repeat(low, 2), np.repeat(high, 2)
-        ax.fill_between(*steps, facecolor=colour, linewidth=0, label=label)
-        _name_in_place(
-            ax, x[edges], low / ceiling, high / ceiling, shorten(label, labels, 2.2, SMALL), colour
-        )
-    middles = (levels[:-1, -1] + levels[1:, -1])[: len(labels)] / 2 / ceiling
-    _name_beside(ax, middles, labels, shares, colours)
-    length = round(len(weights) / len(bands))
-    note = f"Means of about {length:,} rounds." if length > 1 else "Round by round."
-    return note + " The scale is cut short." * (ceiling < 1)
+    middles = []
+    for k, (label, colour) in enumerate(zip(labels, colours, strict=True)):
+        sides = [band.clip(floor, ceiling) for band in (longs[k : k + 2], shorts[k : k + 2][::-1])]
+        for band in (band for band in sides if (band[1] > band[0]).any()):
+            moves = np.r_[True, (np.diff(band) != 0).any(axis=0)]
+            steps = np.repeat(x[edges[np.r_[moves, True]]], 2)[1:-1], *np.repeat(band[:, moves], 2, axis=1)
+            ax.fill_between(*steps, facecolor=colour, linewidth=0, label=label)
+        low, high = (sides[int(shares[k] < 0)] - floor) / (ceiling - floor)
+        _name_in_place(ax, x[edges], low, high, shorten(label, labels, 2.2, SMALL), colour)
+        middles.append((low[-1] + high[-1]) / 2)
+    _name_beside(ax, np.array(middles), labels, shares, colours)
+    if floor < 0:
+        ax.axhline(0, color=INK, linewidth=0.6)
+        note += " Shorts are below 0."
+    return note + " Blank is cash." * bool(longs[-1].min() < 0.99) + " The scale is cut short." * (reach < 1)
 
 
-def _averaged(weights: Matrix, shown: np.ndarray) -> tuple[np.ndarray, Matrix]:
-    """The closes between spans, and each span's mean weight on the columns shown, then on the rest.
-
-    Spans are longer where the weights jump about.
-    """
-    columns = weights[:, shown]
-    columns = np.column_stack([columns, np.maximum(weights.sum(axis=1) - columns.sum(axis=1), 0)])
-    spans = _SPANS
-    while True:
-        edges = np.linspace(0, len(weights), min(spans, len(weights)) + 1).round().astype(int)
-        bands = np.add.reduceat(columns, edges[:-1]) / np.diff(edges)[:, None]
-        moved = np.abs(np.diff(bands[:, :-1], axis=0)).sum()
-        if spans <= _FEWEST_SPANS or moved <= _CALM * bands[:, :-1].sum():
-            return edges, bands
-        spans = max(spans // 2, _FEWEST_SPANS)
+def _spans(columns: Matrix) -> tuple[np.ndarray, str]:
+    """The closes between spans, and a note. A span shows its middle round: a mean was never held."""
+    rounds = len(columns)
+    jumps = 1 + np.flatnonzero(np.abs(np.diff(columns, axis=0)).max(axis=1) > _JUMP)
+    spans = min(_SPANS if len(jumps) <= _MOST_JUMPS else _SAMPLES, rounds)
+    edges = np.linspace(0, rounds, spans + 1).round().astype(int)
+    note = f"One round in {round(rounds / spans):,}" if rounds > 1.5 * spans else "Round by round"
+    if len(jumps) > _MOST_JUMPS:
+        return edges, note + "."
+    return np.union1d(edges, jumps), note + ", and every large change" * bool(len(jumps) and rounds > 1.5 * spans) + "."
 
 
 def _name_in_place(ax: Axes, x: Vector, low: Vector, high: Vector, label: str, colour: str) -> None:
