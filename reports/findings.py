@@ -41,20 +41,15 @@ _PERIODS = {
 _COSTS = {"fee": "order\nfees", "borrow": "borrow\nfees", "margin": "margin\nspread"}
 
 
-def figures(results: Iterable[Result], **columns: Callable[[Result], str]) -> Figures:
-    return {heading: [cell(result) for result in results] for heading, cell in columns.items()}
-
-
 def headline_figures(results: Results) -> Figures:
-    columns: dict[str, Callable[[Result], str]] = {
-        "CAGR": lambda result: percent_text(result.cagr),
-        "Sharpe": lambda result: number_text(result.sharpe),
-        "max\ndrawdown": lambda result: percent_text(result.max_drawdown),
-        "turnover\na year": lambda result: number_text(result.turnover, 1),
-        "break-\neven bp": break_even_text,
-        "regret,\nnats": lambda result: number_text(result.regret.iloc[-1]),
+    return {
+        "CAGR": [percent_text(result.cagr) for result in results],
+        "Sharpe": [number_text(result.sharpe) for result in results],
+        "max\ndrawdown": [percent_text(result.max_drawdown) for result in results],
+        "turnover\na year": [number_text(result.turnover, 1) for result in results],
+        "break-\neven bp": [break_even_text(result) for result in results],
+        "regret": [number_text(result.regret.iloc[-1]) for result in results],
     }
-    return figures(results, **columns)
 
 
 def break_even_text(result: Result) -> str:
@@ -77,31 +72,44 @@ def trailing_figures(results: Results) -> Figures:
     return {_PERIODS[str(period)]: [*map(percent_text, returns)] for period, returns in table.items()}
 
 
-def money_figures(results: Results, by_kind: bool = False) -> Figures:
-    """From the start to the end of each account, without the kinds of amount that none of them has."""
+def money_figures(results: Results) -> Figures:
+    """From the start to the end of each account."""
+
+    def amounts(result: Result) -> dict[str, float]:
+        statement, flows = result.statement, result.account.deposits
+        return {
+            "start": result.account.capital,
+            "deposits": flows.clip(0).sum(),
+            "withdrawn": -flows.clip(None, 0).sum(),
+            "gains": statement["gains"].sum(),
+            "interest": statement["interest"].sum(),
+            "costs": result.costs.to_numpy().sum(),
+            "value": result.account.value[-1],
+        }
+
+    return _in_money(results, amounts, "value") | {"IRR": [percent_text(result.irr) for result in results]}
+
+
+def cost_figures(results: Results) -> Figures:
+    def amounts(result: Result) -> dict[str, float]:
+        costs = result.costs.sum()
+        return costs.rename(_COSTS).to_dict() | {"all\ncosts": costs.sum()}
+
+    yearly = [percent_text(cost_rate(result), 2) for result in results]
+    return _in_money(results, amounts, "all\ncosts") | {"share of the\naccount, a year": yearly}
+
+
+def cost_rate(result: Result) -> float:
+    """Costs as a share of the account, in a year."""
+    return float(np.sum(list(result.account.costs.values()))) / result.market.years
+
+
+def _in_money(results: Results, amounts: Callable[[Result], dict[str, float]], total: str) -> Figures:
+    """Without the kinds of amount that nobody has."""
     with np.errstate(invalid="ignore", over="ignore"):
-        sums = pd.DataFrame([_sums(result, by_kind) for result in results]) * unit_of(results)
-    columns = {
-        _COSTS.get(str(name), str(name)): [*map(money_text, amounts)]
-        for name, amounts in sums.items()
-        if name in ("start", "gains", "value") or (amounts.abs() > NOISE).any()
-    }
-    rates = {"IRR": [percent_text(result.irr) for result in results]}
-    return columns | (rates if results.frictions.capital else {})
-
-
-def _sums(result: Result, by_kind: bool) -> dict[str, float]:
-    statement, costs = result.statement, result.costs.sum()
-    flows = statement["deposits"].to_numpy()
-    return {
-        "start": result.account.capital,
-        "deposits": flows.clip(0).sum(),
-        "withdrawn": -flows.clip(None, 0).sum(),
-        "gains": statement["gains"].sum(),
-        "interest": statement["interest"].sum(),
-        **(costs.to_dict() if by_kind else {"costs": costs.sum()}),
-        "value": result.account.value[-1],
-    }
+        table = pd.DataFrame([amounts(result) for result in results]) * unit_of(results)
+    kinds = [str(kind) for kind in table if kind == total or (table[kind].abs() > NOISE).any()]
+    return {kind: [*map(money_text, table[kind])] for kind in kinds}
 
 
 def unit_of(results: Results | Result) -> float:
@@ -121,8 +129,8 @@ def risk_free_note(results: Results) -> str:
 def nats_note(regret: float = math.nan) -> str:
     """What nats mean in wealth, with a regret for the example."""
     if not 0.0005 <= abs(regret) < math.inf:
-        return "A regret of 1 nat is a factor of 2.72 in wealth, and 0.01 is 1%."
-    if regret > math.log(1000) or regret < -math.log(2):
+        return "A nat is a factor of 2.72 in wealth."
+    if regret > math.log(1000) or regret < 0:
         share = f"{wealth_text(-regret)} times"
     else:
         share = percent_text(math.exp(-regret), 0 if regret > 0.1 and regret < 2.3 else 1) + " of"
@@ -161,8 +169,8 @@ def kept_note(results: Results, *frictions: str) -> str:
     if not any(result.keeps_decisions(friction) for result in results for friction in frictions):
         return ""
     return (
-        f"{KEPT} keeps the decisions of the run: they depend on the terms of trading, but take too long to make "
-        "again. A run on the other terms may differ."
+        f"{KEPT} keeps the decisions of the run: they depend on the terms of trading, but take too long to "
+        "make again. A run on the other terms may differ."
     )
 
 
@@ -177,6 +185,6 @@ def caveat_notes(results: Results) -> list[str]:
         if result.guarantee and result.guarantee.caveat:
             names.setdefault(result.guarantee.caveat, []).append(result.name)
     return [
-        f"No net guarantee for {some(who, 3)}, since {why}: the paper bound is shown."
+        f"No net guarantee for {some(who, 3)}, because {why}: the paper bound is shown."
         for why, who in names.items()
     ]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 MISSING = "-"
 VERDICTS = {True: "held", False: "BROKEN", None: MISSING}
+_MAGNITUDES = (1e12, " tn"), (1e9, " bn"), (1e6, " m")
 _FOLDERS = re.compile(r"""(?<![^\s=:('"])(?:~\w*|[A-Za-z]:|\\)?[/\\](?:[^\s/\\,][^/\\,]*[/\\])+""")
 
 
@@ -42,10 +43,18 @@ def percent_text(fraction: float, decimals: int = 1) -> str:
 
 
 def money_text(amount: float) -> str:
-    """Whole units, or cents of a small amount."""
-    if not abs(amount) < 1e12:
+    """Whole units, as long as they fit a table."""
+    if abs(amount) < 1e9:
+        return f"{amount:z,.{2 if 0.005 <= abs(amount) < 10 else 0}f}"
+    return brief_money(amount, 4)
+
+
+def brief_money(amount: float, digits: int = 3) -> str:
+    """As in 312 m."""
+    if not abs(amount) < 1e15:
         return number_text(amount)
-    return f"{amount:z,.{2 if 0.005 <= abs(amount) < 100 else 0}f}"
+    size, word = next((pair for pair in _MAGNITUDES if abs(amount) >= 0.9995 * pair[0]), (1, ""))
+    return f"{float(f'{amount / size:.{digits}g}'):z,g}{word}"
 
 
 def verdict_text(claim: "Guarantee | None") -> str:

@@ -62,9 +62,10 @@ def pens_of(results: Iterable[Result]) -> list[Pen]:
 
 
 def contenders(results: Results) -> list[Result]:
-    """The online strategies but for the benchmark, or all if there are none, the richest first."""
-    online = [result for result in results if not (result.hindsight or result.is_benchmark)]
-    return sorted(online or results, key=lambda result: -result.final_log_wealth)
+    """The online strategies but for the benchmark, or else what there is, the richest first."""
+    others = [result for result in results if not result.is_benchmark]
+    online = [result for result in others if not result.hindsight]
+    return sorted(online or others or results, key=lambda result: -result.final_log_wealth)
 
 
 def featured(results: Results) -> list[Result]:
@@ -74,7 +75,7 @@ def featured(results: Results) -> list[Result]:
 
 
 def compared(results: Results) -> dict[Result, Pen]:
-    """The contenders and the benchmark. Nobody trades on hindsight, and it would flatten the others' lines."""
+    """The contenders and the benchmark. Hindsight would flatten their lines, and nobody trades on it."""
     listed, online = results.with_benchmark, contenders(results)
     drawn = zip(listed, pens_of(listed), strict=True)
     return {result: pen for result, pen in drawn if result in online or result.is_benchmark}

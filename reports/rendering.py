@@ -39,7 +39,7 @@ from .text import LEADING, LITERAL, POINT, elide, width, wrap
 _DPI, _BETWEEN = 200, 0.3
 _GAIN, _LOSS = (0.0, 0.45, 0.7), (0.84, 0.3, 0.15)
 _TOP, _LINE, _SKIP, _INDENT = MARGIN - 0.1, LEADING * POINT, 0.06, 0.2
-_KEY, _GAP, _WIDEST_GAP, _PADDING, _LONGEST_WORDS = 0.32, 0.11, 0.45, 0.05, 1.6
+_KEY, _GAP, _WIDEST_GAP, _PADDING, _LONGEST_WORDS = 0.32, 0.11, 0.8, 0.05, 1.6
 _ROLES = {
     "body": (BODY, False, MUTED),
     "label": (BODY, False, INK),
@@ -126,7 +126,7 @@ class _Strip:
 
 
 def _paginated(pages: Iterable[Page]) -> list[tuple[list[_Strip], list[str]]]:
-    """The strips and the footer of each sheet. A short page follows on the sheet before, if all of it fits."""
+    """The strips and the footer of each sheet. A page follows on the sheet before if all of it fits."""
     placed: list[tuple[list[_Strip], list[str]]] = []
     shared: list[_Strip] | None = None
     for page in pages:
@@ -292,9 +292,9 @@ def _table(table: PageTable) -> list[_Strip]:
                         ALARM if alarm else INK,
                     )
             if shaded := {k: cell.depth for k, cell in enumerate(cells) if isinstance(cell, Shaded)}:
-                sides = [(starts[k] - 0.7 * gap, starts[k] + widths[k] + 0.3 * gap) for k in shaded]
+                sides = [(starts[k] - gap + 0.05, starts[k] + widths[k] + 0.05) for k in shaded]
                 sheet.shade(sides, top, bottom, shaded.values())
-            elif not table.dense:
+            else:
                 sheet.rule(bottom, color=FAINT, linewidth=0.4)
 
         return _Strip(max(map(len, wrapped)) * BODY * _LINE + padding, draw, keep=True, header=header)

@@ -9,17 +9,17 @@ from ...backtest import NOISE, Result, Results, capacity, contributions
 from ...common import count, printable
 from ..exporting import several
 from ..findings import KEPT, STAKE, rival_of, unit_of
-from ..formatting import money_text, percent_text, without_folders
+from ..formatting import brief_money, money_text, percent_text, without_folders
 from ..labels import label_of, name_of, pens_of
 from ..page import NAMES
-from ..style import BODY, INK, MUTED, REFERENCE, Pen
+from ..style import BENCHMARK, BODY, INK, MUTED, REFERENCE, Pen
 from ..text import LITERAL, shorten
-from .axes import canvas, entitle, extent, one, padded, ring, time_axis, value_axis, wealth_axis
+from .axes import canvas, entitle, extent, money_ticks, one, padded, ring, time_axis, value_axis, wealth_axis
 from .growth import until_ruin
 from .lines import Line, draw_lines, name_lines
 
 BAR_NAMES = 1.3
-_MOST_BARS = 10
+_MOST_BARS = 8
 _LONGEST_LINEAR = 30
 """Money is on a linear scale while it grows no more than this many times."""
 
@@ -52,6 +52,7 @@ def plot_value(results: Results | Result, ax: Axes | None = None) -> Axes:
             value_axis(ax, min(low, 0), 1.04 * high)
     draw_lines(ax, x, lines)
     name_lines(ax, lines)
+    money_ticks(ax)
     entitle(ax, title, NAMES)
     return ax
 
@@ -91,8 +92,9 @@ def plot_contributions(result: Result, ax: Axes | None = None, among: Results | 
     for row, amount in enumerate(amounts):
         place = {"xy": (1, row), "xycoords": ax.get_yaxis_transform(), "textcoords": "offset points"}
         ax.annotate(money_text(amount), xytext=(57, 0), ha="right", va="center", size=BODY, **place)
-    start = "" if result.frictions.capital else f" on {STAKE:,}"
-    entitle(ax, f"Where {name_of(result, 2, among or ())} made {money_text(amounts.sum())}{start}", 0.8)
+    start = "" if result.frictions.capital else f" on a start of {STAKE:,}"
+    note = f"In money: in all, {money_text(amounts.sum())}{start}."
+    entitle(ax, f"What each asset earned for {name_of(result, 2.5, among or ())}", 0.8, [note])
     return ax
 
 
@@ -121,32 +123,20 @@ def plot_capacity(result: Result, ax: Axes | None = None, among: Results | None 
     """Net growth against the capital, and where the lead over the benchmark is gone. It needs `impact`."""
     pen, found, ax = one(result, among), capacity(result), canvas(ax)
     rival = without_folders(rival_of(several(result)))
-    x, own, its = np.log10(found.curve.index.to_numpy()), *found.curve.to_numpy().T
-    low, high = extent([own, its], including=None)
-    value_axis(
-        ax, *padded(max(low, min(its.min(), own.max()) - 3 * max(high - its.min(), 0.03)), high), percent=True
-    )
-    own_line = Line(
-        KEPT * found.keeps_decisions + label_of(result), np.where(own >= ax.get_ylim()[0], own, np.nan), pen
-    )
-    lines = [own_line, Line(rival, its, REFERENCE)]
+    mark = KEPT * found.keeps_decisions
+    curve = found.curve.loc[np.nanmin([result.account.capital, found.capital]) / 11 :]
+    x, (own, its) = np.log10(curve.index.to_numpy()), curve.to_numpy().T
+    lines = [Line(mark + label_of(result), own, pen), Line(rival, its, BENCHMARK)]
+    value_axis(ax, *padded(*extent([own, its], including=None)), percent=True)
     ax.set_xlim(x[0], x[-1])
     draw_lines(ax, x, lines)
     name_lines(ax, lines)
-    decades = np.arange(math.ceil(x[0]), math.floor(x[-1]) + 1)
-    ax.set_xticks(decades, [_amount(10.0**decade) for decade in decades])
+    decades = np.arange(math.ceil(x[0]), math.floor(x[-1]) + 1)[:: math.ceil((x[-1] - x[0] + 1) / 8)]
+    ax.set_xticks(decades, [brief_money(10.0**decade) for decade in decades])
     ax.set_xlabel("capital at the start, on a log scale", labelpad=2)
+    note = f"It {'never leads' if math.isnan(found.capital) else 'leads'} {rival}, whatever the capital."
     if math.isfinite(found.capital):
         ring(ax, [math.log10(found.capital)], [np.interp(math.log10(found.capital), x, its)])
-        note = f"○ Its lead over {rival} is gone at a capital of {KEPT * found.keeps_decisions}{_amount(found.capital)}."
-    else:
-        note = f"It {'never leads' if math.isnan(found.capital) else 'leads'} {rival}, whatever the capital."
+        note = f"○ Its lead over {rival} is gone at a capital of {mark}{brief_money(found.capital)}."
     entitle(ax, f"Capacity of {name_of(result, 2.5, among or ())}: net growth a year", NAMES, [note])
     return ax
-
-
-def _amount(money: float) -> str:
-    for size, word in (1e12, "tn"), (1e9, "bn"), (1e6, "m"):
-        if money >= size:
-            return f"{float(f'{money / size:.3g}'):,g} {word}"
-    return f"{float(f'{money:.3g}'):,g}"

@@ -119,7 +119,9 @@ def _spans(columns: Matrix) -> tuple[np.ndarray, str]:
     note = f"One round in {round(rounds / spans):,}" if rounds > 1.5 * spans else "Round by round"
     if len(jumps) > _MOST_JUMPS:
         return edges, note + "."
-    return np.union1d(edges, jumps), note + ", and every large change" * bool(len(jumps) and rounds > 1.5 * spans) + "."
+    return np.union1d(edges, jumps), note + ", and every large change" * bool(
+        len(jumps) and rounds > 1.5 * spans
+    ) + "."
 
 
 def _name_in_place(ax: Axes, x: Vector, low: Vector, high: Vector, label: str, colour: str) -> None:

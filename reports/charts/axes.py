@@ -13,6 +13,7 @@ from matplotlib.ticker import Formatter, FuncFormatter, MaxNLocator, NullLocator
 from ...backtest import Result, Results
 from ...strategies.maths import Vector
 from ..destination import ReportError
+from ..formatting import brief_money
 from ..labels import name_of, pens_of
 from ..page import NAMES, NOTE
 from ..style import BODY, FAINT, HEADING, INK, MUTED, SMALL, Pen
@@ -146,6 +147,12 @@ def padded(low: float, high: float) -> tuple[float, float]:
     return low - margin, high + margin
 
 
+def money_ticks(ax: Axes) -> None:
+    """Unless the scale is beyond any money."""
+    if 1e-3 < ax.get_ylim()[1] < 1e15:
+        ax.yaxis.set_major_formatter(FuncFormatter(lambda y, _: brief_money(y, 6)))
+
+
 def short(value: float) -> str:
     """A tick's number."""
     if abs(value) >= 1e6:
@@ -202,7 +209,7 @@ def _power_text(digits: float) -> str:
 
 
 def _most_ticks(ax: Axes) -> int:
-    return min(max(int(size_of(ax)[1] / (22 * POINT)), 3), 7)
+    return min(max(int(size_of(ax)[1] / (18 * POINT)), 4), 7)
 
 
 def grid(ax: Axes) -> None:

@@ -36,9 +36,9 @@ def plot_drawdown(result: Results | Result, ax: Axes | None = None, among: Resul
     (subject, pens), ax = _drawn(result, among), canvas(ax)
     x, depth = time_axis(ax, subject.market.closes), from_start(subject.drawdown)
     kept, worst = thin(depth, 300), int(depth.argmax())
-    value_axis(ax, -1.08 * max(0.01, *(one.max_drawdown for one in pens)), 0, percent=True)
+    value_axis(ax, -1.08 * max(0.01, *(r.max_drawdown for r in pens)), 0, percent=True)
     ax.fill_between(x[kept], -depth[kept], color=pens[subject].colour, alpha=0.15, linewidth=0)
-    lines = [Line(label_of(one), -from_start(one.drawdown), pen) for one, pen in pens.items()]
+    lines = [Line(label_of(r), -from_start(r.drawdown), pen) for r, pen in pens.items()]
     draw_lines(ax, x, lines, spans=300)
     name_lines(ax, lines)
     note = f"{name_of(subject, 2.2, pens)} has none."
@@ -51,54 +51,36 @@ def plot_drawdown(result: Results | Result, ax: Axes | None = None, among: Resul
 
 
 def plot_years(result: Results | Result, ax: Axes | None = None, among: Results | None = None) -> Axes:
-    """The net return in each year: bars for the richest strategy and the benchmark, and marks for the others."""
+    """The net return in each year. The richest strategy and the benchmark have bars, and the others marks."""
     (subject, pens), ax = _drawn(result, among), canvas(ax)
-    table = {one: np.minimum(yearly_returns(one).to_numpy(), 1e300) for one in pens}
     years = yearly_returns(subject).index.to_numpy()
-    value_axis(ax, *padded(*extent(table.values())), percent=True)
-    barred = [subject, *(one for one in pens if one.is_benchmark and one is not subject)]
-    for one, pen in pens.items():
-        if one in barred:
-            left, wide = years - 0.4 + 0.8 * barred.index(one) / len(barred), 0.8 / len(barred)
-            bars = [
-                [(x, 0), (x, y), (x + wide, y), (x + wide, 0)]
-                for x, y in zip(left, np.nan_to_num(table[one]), strict=True)
-            ]
-            ax.add_collection(
-                PolyCollection(bars, facecolors=pen.colour, linewidths=0, label=label_of(one)), autolim=False
-            )
+    lines = {r: Line(label_of(r), yearly_returns(r).to_numpy().clip(None, 1e300), pens[r]) for r in pens}
+    value_axis(ax, *padded(*extent(line.y for line in lines.values())), percent=True)
+    barred = [subject, *(r for r in pens if r.is_benchmark and r is not subject)]
+    for drawn, (name, returns, pen) in lines.items():
+        if drawn in barred:
+            wide = 0.8 / len(barred)
+            corners = zip(years - 0.4 + wide * barred.index(drawn), np.nan_to_num(returns), strict=True)
+            bars = [[(x, 0), (x, y), (x + wide, y), (x + wide, 0)] for x, y in corners]
+            ax.add_collection(PolyCollection(bars, facecolors=pen.colour, lw=0, label=name), autolim=False)
         else:
             look = {"linestyle": "", "marker": pen.marker or "_", "markersize": 3, "markeredgewidth": 0.6}
-            ax.plot(years, table[one], label=label_of(one), **pen.line | look)
+            ax.plot(years, returns, label=name, **pen.line | look)
     ax.axhline(0, color=MUTED, linewidth=0.6)
     ax.set_xlim(years[0] - 0.7, years[-1] + 0.7)
     most = max(2, int(size_of(ax)[0] / 0.45))
     ax.xaxis.set_major_locator(MaxNLocator(most, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter("{x:.0f}")
-    unit, returns = "" if subject.market.dated else "year ", table[subject]
-    ax.set_xlabel(unit, labelpad=2)
-    name_lines(ax, [Line(label_of(one), table[one], pen) for one, pen in pens.items()])
-    best, worst = (
-        f"{percent_text(returns[k])} ({unit}{years[k]})"
-        for k in (np.nanargmax(returns), np.nanargmin(returns))
-    )
-    whose = " and ".join(name_of(one, 1.4, pens, marked=False) for one in barred)
-    entitle(
-        ax,
-        "Return by year",
-        NAMES,
-        [
-            f"Bars: {whose}. The first has its best at {best} and its worst at {worst}."
-            if len(barred) > 1
-            else f"Bars: {whose}, best {best}, worst {worst}."
-        ],
-    )
+    ax.set_xlabel("" if subject.market.dated else "year", labelpad=2)
+    name_lines(ax, list(lines.values()))
+    whose = " and ".join(name_of(r, 2, pens, marked=False) for r in barred)
+    entitle(ax, "Return by year", NAMES, [f"The bars are {whose}."])
     return ax
 
 
 def window_of(market: Market) -> tuple[int, str] | None:
-    """The rounds of a rolling figure, and their length in words: at least twelve, and a third of the run at most."""
-    for years, words in (1, "year"), (3, "three years"), (0.25, "three months"):
+    """The rounds of a rolling figure, from twelve to a third of the run, and their length in words."""
+    for years, words in (1, "one year"), (3, "three years"), (0.25, "three months"):
         if 12 <= (rounds := round(years * market.rounds_per_year)) <= market.rounds / 3:
             return rounds, words
     return None
@@ -112,7 +94,7 @@ def plot_rolling_sharpe(results: Results | Result, ax: Axes | None = None) -> Ax
 def plot_rolling_beta(results: Results | Result, ax: Axes | None = None) -> Axes:
     """Beta to the benchmark, or else to buy-and-hold, over the same window."""
     results = several(results)
-    return _rolling(results, ax, rolling_beta, f"Beta to {without_folders(rival_of(results))}")
+    return _rolling(results, ax, rolling_beta, f"beta to {without_folders(rival_of(results))}")
 
 
 def _rolling(
@@ -122,11 +104,9 @@ def _rolling(
         raise ReportError(f"{results.market.rounds:,} rounds are too few for a rolling figure.")
     ax = canvas(ax)
     x = time_axis(ax, results.market.closes)[1:]
-    lines = [
-        Line(label_of(one), figure(one, window[0]).to_numpy(), pen) for one, pen in compared(results).items()
-    ]
+    lines = [Line(label_of(r), figure(r, window[0]).to_numpy(), pen) for r, pen in compared(results).items()]
     value_axis(ax, *padded(*extent([line.y for line in lines], including=None)))
     draw_lines(ax, x, lines, spans=200)
     name_lines(ax, lines)
-    entitle(ax, f"{title} over the last {window[1]}", NAMES)
+    entitle(ax, f"Rolling {title}, over {window[1]}", NAMES)
     return ax

@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import numpy as np
-
 from ...backtest import NOISE, Result, Results
 from .. import charts, findings
 from ..formatting import money_text, number_text, percent_text, wealth_text, without_folders
@@ -16,16 +14,12 @@ def account_page(results: Results) -> Page | None:
     leader, frictions = contenders(results)[0], results.frictions
     name, blocks = name_of(leader, 2.2, results), list[Block]()
     title = f"{name} pays no costs"
-    if any(_drag(result) or result.account.interest.any() for result in results):
-        start = "in money" if frictions.capital else f"for {findings.STAKE:,} at the start"
-        figures = findings.money_figures(results, by_kind=True)
-        figures.pop("IRR", None)
-        figures["costs\na year"] = [percent_text(_drag(result), 2) for result in results]
-        about = f"The account, {start}. Start, deposits, gains and interest, less withdrawals and each cost, make the value."
-        blocks += Paragraph(about), table_of(results, figures)
-    if _drag(leader):
-        paid = money_text(float(leader.costs.to_numpy().sum()) * findings.unit_of(results))
-        title = f"Costs take {percent_text(_drag(leader), 2)} a year from {name}"
+    if any(map(findings.cost_rate, results)):
+        start = "in money" if frictions.capital else f"on a start of {findings.STAKE:,}"
+        blocks += Paragraph(f"Costs by kind, {start}."), table_of(results, findings.cost_figures(results))
+    if rate := findings.cost_rate(leader):
+        paid = money_text(float(leader.costs.to_numpy().sum()))
+        title = f"Costs take {percent_text(rate, 2)} a year from {name}"
         title += f", {paid} in all" * bool(frictions.capital)
     if frictions.deposits is not None and not results.benchmark:
         blocks.append(Charts([partial(charts.plot_value, results)], lines=len(results) + 1))
@@ -38,11 +32,6 @@ def account_page(results: Results) -> Page | None:
         if kept := findings.kept_note(results, "capital"):
             blocks.append(Paragraph(kept, "note"))
     return Page(title, blocks, topic="The account") if blocks else None
-
-
-def _drag(result: Result) -> float:
-    """Costs as a share of the account, in a year."""
-    return float(np.sum(list(result.account.costs.values()))) / result.market.years
 
 
 def _on_margin(result: Result) -> bool:
@@ -71,10 +60,9 @@ def trading_page(results: Results) -> Page | None:
         "turnover\na year": [number_text(result.turnover, 1) for result in results],
         "break-\neven bp": [findings.break_even_text(result) for result in results],
     }
-    key = (
-        f"{'Bold: under half the wealth as run. ' * any(tested.fragile for tested in tests)}Break-even: the cost "
-        f"at which the lead over {without_folders(findings.rival_of(results))} is gone (- if there is none). "
-        f"{findings.kept_note(results, 'cost_bps', 'delay')}"
+    key = "Bold: under half the wealth as run. " * any(tested.fragile for tested in tests) + (
+        f"Break-even: the cost at which the lead over {without_folders(findings.rival_of(results))} is gone "
+        f"(- if there is none). {findings.kept_note(results, 'cost_bps', 'delay')}"
     )
     lines = len(compared(results)) + 1
     blocks = [

@@ -53,13 +53,13 @@ def _against_hindsight(results: Results) -> Iterator[Block]:
         "guarantee": [verdict_of(result) for result in listed],
     }
     yield table_of(listed, figures, keyed=len(results))
-    hindsight = " Hindsight: chosen after seeing every price, so nobody could have played it."
-    yield Paragraph(
+    key = (
         f"On paper: without costs, calendar, delay or halts. Sharpe is {findings.risk_free_note(results)}. "
         "Break-even: the cost at which the lead over buy-and-hold is gone (- if there is none)."
-        f"{hindsight * any(result.hindsight for result in results)} {findings.kept_note(results, 'cost_bps')}",
-        "note",
     )
+    if any(result.hindsight for result in results):
+        key += " Hindsight: chosen after seeing every price, so nobody could have played it."
+    yield Paragraph(f"{key} {findings.kept_note(results, 'cost_bps')}", "note")
     yield from (Paragraph(without_folders(note), "note") for note in findings.caveat_notes(results))
     if results.frictions.capital:
         yield from _account(results)
@@ -77,12 +77,12 @@ def _against_benchmark(results: Results) -> Iterator[Block]:
     }
     yield table_of(results, figures)
     free = " It is held free of costs." * (results.benchmark is not None and not results.benchmark.strategy)
-    yield Paragraph(
-        f"Returns are net of costs{' and time-weighted' * (results.frictions.deposits is not None)}. Sharpe and "
-        f"alpha are {findings.risk_free_note(results)}. The last four are against {against_of(results)}.{free} "
-        f"{without_folders(findings.lives_note(results))}",
-        "note",
+    weighted = " and time-weighted" * (results.frictions.deposits is not None)
+    key = (
+        f"Returns are net of costs{weighted}. Sharpe and alpha are {findings.risk_free_note(results)}. Beta, "
+        f"alpha, tracking error and the information ratio are against {against_of(results)}.{free}"
     )
+    yield Paragraph(f"{key} {without_folders(findings.lives_note(results))}", "note")
     if results.frictions.capital:
         yield from _account(results)
     if trailing := findings.trailing_figures(results):
@@ -103,28 +103,25 @@ def _total_return(result: Result) -> str:
 
 
 def _in_money(results: Results, benchmark: Result) -> str:
-    leader, unit, flows = (
-        contenders(results)[0],
-        findings.unit_of(results),
-        results.frictions.deposits is not None,
-    )
+    leader, unit = contenders(results)[0], findings.unit_of(results)
+    flows, currency = results.frictions.deposits is not None, f" {results.market.currency or ''}".rstrip()
 
-    def end(result: Result) -> str:
-        if results.market.years < 0.98:
+    def end(result: Result, currency: str = "") -> str:
+        rate = f"{'IRR ' * flows}{percent_text(result.irr)} a year"
+        if results.market.years < 0.98:  # A yearly rate would blow it up.
             rate = f"{_total_return(result)}{' time-weighted' * flows}"
-        else:
-            rate = f"{'IRR ' * flows}{percent_text(result.irr)} a year"
-        return f"{money_text(unit * float(result.account.value[-1]))} ({rate})"
+        return f"{money_text(unit * float(result.account.value[-1]))}{currency} ({rate})"
 
-    name, rival = name_of(leader, 2.2, results), against_of(results)
-    start = " ".join(filter(None, [money_text(unit * leader.account.capital), results.market.currency]))
-    if flows:
-        start += " and its " + ("deposits" if leader.account.deposits.sum() >= 0 else "withdrawals")
+    name, rival = name_of(leader, 2.2, results, marked=leader.hindsight), against_of(results)
     if leader.out_of_money is not None:
         own = f"{name} {'is ruined' if leader.final_wealth == 0 else 'runs out of money'}"
-        return f"{own}; {rival} turns {start} into {end(benchmark)}"
-    own = f"{name} turns {start} into {end(leader)}"
-    return own if leader.is_benchmark else f"{own}; {rival} into {end(benchmark)}"
+        other = f"{rival} ends with {end(benchmark, currency)}"
+    elif flows:
+        own, other = f"{name} ends with {end(leader, currency)}", f"{rival} with {end(benchmark)}"
+    else:
+        start = money_text(unit * leader.account.capital) + currency
+        own, other = f"{name} turns {start} into {end(leader)}", f"{rival} into {end(benchmark)}"
+    return own if leader.is_benchmark else f"{own}; {other}"
 
 
 def regret_headline(results: Results) -> str:

@@ -9,11 +9,11 @@ import pandas as pd
 from ...backtest import NOISE, Result, Results
 from ...common import count, printable, some
 from .. import charts
-from ..formatting import percent_text
+from ..formatting import money_text, number_text, percent_text
 from ..labels import contenders, date_of, featured, name_of
 from ..page import LOW, STRIP, Block, Charts, Heading, Margins, Page, PageTable, Paragraph
 
-_MOST_ROWS = 10
+_MOST_ROWS = 8
 _ABOUT = "As executed: the five assets of largest mean weight, from 0 outwards, and the others."
 
 
@@ -23,9 +23,11 @@ def holdings_page(results: Results) -> Page:
         blocks += _allocation(result, results)
         if (bars := len(charts.contribution_bars(result))) > 1:
             draw = partial(charts.plot_contributions, result, among=results)
-            blocks.append(Charts([draw], STRIP, Margins(charts.BAR_NAMES, 0.8, below=0.15), lines=bars + 1))
+            blocks.append(
+                Charts([draw], STRIP, Margins(charts.BAR_NAMES, 0.8, below=0.05), notes=1, lines=bars)
+            )
     steady, drawn = list[Block](), list[Block]()
-    for result in results:
+    for result in sorted(results, key=lambda result: result is not leader):
         if result.market is not results.market:  # An index holds nothing but itself.
             continue
         if np.ptp(weights := result.weights.to_numpy(), axis=0).max() > NOISE:
@@ -63,32 +65,16 @@ def _allocation(result: Result, results: Results) -> Iterator[Block]:
     if len(order) > most:
         rows.append((count(len(order) - most, "other"), table.loc[order[most:]].sum()))
     if ((cash := 1 - table.sum()).abs() > 1e-6).any():
-        rows.append(("cash, or if negative debt", cash))
-    trades = bool((table["after"] - table["held"]).abs().max() > 1e-9)
-    cells = [
-        [name, *map(percent_text, (row["held"], row["target"])), _points(row["target"] - row["held"])]
-        + [_points(row["after"] - row["held"])] * trades
-        for name, row in rows
-    ]
-    headings = [
-        "asset",
-        "held",
-        "next\ntarget",
-        "gap,\nin points",
-        *["traded at this\nclose, in points"] * trades,
-    ]
-    same = trades and all(row[-1] == row[-2] for row in cells)
+        rows.append(("uninvested" if cash["held"] >= 0 else "borrowed", cash))
+    columns = {"held": [percent_text(row["held"]) for _, row in rows]}
+    if results.frictions.capital:
+        columns["value"] = [money_text(row["held"] * result.account.value[-1]) for _, row in rows]
+    columns["next target"] = [percent_text(row["target"]) for _, row in rows]
+    trades = [number_text(100 * (row["after"] - row["held"]), 1) for _, row in rows]
+    if set(trades) != {"0.0"}:
+        columns["trade, in points"] = trades
+    due = "" if result.account.due[-1] or set(trades) != {"0.0"} else " No trade is due there."
     yield Heading(f"{name_of(result, 3.5, results)} at the last close, {date_of(market, market.rounds - 1)}")
-    yield PageTable(headings[: len(headings) - same], [row[: len(row) - same] for row in cells])
-    due = (
-        "It trades to the target at this close."
-        if same
-        else ""
-        if trades
-        else "No trade is due at this close."
-    )
-    yield Paragraph(f"The target is what the strategy wants after this close. {due}", "note")
-
-
-def _points(change: float) -> str:
-    return f"{100 * change:+z.1f}".replace("+0.0", "0.0")
+    cells = list(zip((name for name, _ in rows), *columns.values(), strict=True))
+    yield PageTable(["asset", *columns], cells, dense=True)
+    yield Paragraph(f"The target is what the strategy wants after that close.{due}", "note")

@@ -31,10 +31,9 @@ def returns_page(results: Results) -> Page | None:
         blocks += [block for result in featured(results) for block in _months(result, results)]
         if len(years) < 5:
             periods, unit = pd.Series(months.to_numpy().ravel()).dropna(), "month"
-    title = (
-        f"{name_of(leader, 2.2, results)} gains in {(periods > NOISE).sum():,} of {count(len(periods), unit)}; "
-        f"its best makes {percent_text(periods.max())} and its worst {percent_text(periods.min())}"
-    )
+    gains = f"{(periods > NOISE).sum():,} of {count(len(periods), unit)}"
+    best, worst = percent_text(periods.max()), percent_text(periods.min())
+    title = f"{name_of(leader, 2.2, results)} gains in {gains}; the best makes {best} and the worst {worst}"
     about = Paragraph("Returns, net. The first and the last month or year may be partial.")
     return Page(title, [about, *blocks], topic="Returns") if blocks and len(periods) > 1 else None
 
@@ -52,7 +51,7 @@ def _months(result: Result, results: Results) -> Iterator[Block]:
     headings = ["", *_MONTHS, "year"]
     rows = [[str(year), *row] for year, row in zip(months.index[-_MOST_YEARS:], cells(result), strict=True)]
     if benchmark and len(rows) <= 12:
-        under = [[f"  {name_of(benchmark, 0.8, marked=False)}", *row] for row in cells(benchmark)]
+        under = [[name_of(benchmark, 0.8, marked=False), *map("".join, row)] for row in cells(benchmark)]
         rows = [row for pair in zip(rows, under, strict=True) for row in pair]
     elif benchmark:
         headings.append(name_of(benchmark, 0.6, marked=False))
@@ -80,7 +79,7 @@ def risk_page(results: Results) -> Page | None:
         title += f"; its alpha is {percent_text(own['alpha'])} a year (t = {number_text(own['alpha_t'], 1)})"
     unit, tails = round_of(results.market), ""
     if results.market.rounds >= 20:
-        tails = f" Value at risk is the loss that one {unit} in twenty exceeded; expected shortfall is their mean loss."
+        tails = f" One {unit} in 20 lost more than the value at risk, and on average the expected shortfall."
     blocks: list[Block] = [
         Paragraph(f"Risk, net. Sharpe, Sortino and alpha are {findings.risk_free_note(results)}.{tails}"),
         table_of(results, findings.risk_figures(results)),
@@ -88,8 +87,8 @@ def risk_page(results: Results) -> Page | None:
     relative = any(risk["tracking_error"] > NOISE for risk in risks)
     if relative:
         key = (
-            f"Against {rival}. A t between -2 and 2 is within chance. Capture: the strategy's part of its mean "
-            f"gain on the {unit}s when it rose, and of its mean loss when it fell."
+            f"Against {rival}. A t between -2 and 2 is within chance. Capture: the mean return as a share of "
+            f"that of {rival}, in the {unit}s when that rose, and when it fell."
         )
         blocks += table_of(results, findings.relative_figures(results)), Paragraph(key, "note")
     lines = len(compared(results))

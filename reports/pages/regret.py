@@ -13,9 +13,9 @@ from .finding import regret_headline
 
 _HEADINGS = "strategy", "against", "basis", "bound", "regret", "slack", "least\nslack", "verdict"
 _ABOUT = (
-    "Guarantees. Each is a theorem, against a comparator of its own, and is checked in every round. It speaks "
-    "of play on paper, or, where the basis is net, of wealth after costs. Slack is the bound less the regret; "
-    "it is shaded in the charts."
+    "Guarantees. Each is a theorem, against a comparator of its own, and is checked in every round. It "
+    "speaks of play on paper, or, where the basis is net, of wealth after costs. Slack is the bound less the "
+    "regret; it is shaded in the charts."
 )
 
 
