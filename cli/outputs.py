@@ -52,12 +52,16 @@ class OutputOptions:
             note(line)
 
 
+def parts_of(value: str) -> list[str]:
+    """A value, and the parts that may name a file if it is like NAME=FILE:lag=1."""
+    return [value, *re.split("[=,:]", value)]
+
+
 def _values(given: Any) -> Iterator[object]:
-    """Also the parts of a value such as NAME=FILE."""
     if dataclasses.is_dataclass(given):
         given = [getattr(given, field.name) for field in dataclasses.fields(given)]
     if isinstance(given, list | tuple):
         for value in given:
             yield from _values(value)
     else:
-        yield from (given, *(re.split("[=,:]", given) if isinstance(given, str) else ()))
+        yield from parts_of(given) if isinstance(given, str) else [given]

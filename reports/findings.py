@@ -93,10 +93,13 @@ def money_figures(results: Results) -> Figures:
 def cost_figures(results: Results) -> Figures:
     def amounts(result: Result) -> dict[str, float]:
         costs = result.costs.sum()
-        return costs.rename(_COSTS).to_dict() | {"all\ncosts": costs.sum()}
+        return costs.rename(_COSTS).to_dict() | {"all costs": costs.sum()}
 
     yearly = [percent_text(cost_rate(result), 2) for result in results]
-    return _in_money(results, amounts, "all\ncosts") | {"share of the\naccount, a year": yearly}
+    kinds = _in_money(results, amounts, "all costs")
+    return dict(list(kinds.items())[: 1 if len(kinds) == 2 else None]) | {
+        "share of the\naccount, a year": yearly
+    }
 
 
 def cost_rate(result: Result) -> float:

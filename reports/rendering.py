@@ -259,8 +259,9 @@ def _table(table: PageTable) -> list[_Strip]:
         widths[1:] = [max(widths[1:])] * (len(widths) - 1)
     spare = MEASURE - indent - sum(widths[1:])
     gap = min(max((spare - widths[0]) / max(len(widths) - 1, 1), _GAP), _WIDEST_GAP)
-    widths[0] = spare - gap * (len(widths) - 1) + 1e-6
+    widths[0] = min(spare - gap * (len(widths) - 1) + 1e-6, widths[0] + _WIDEST_GAP)
     starts = list(accumulate((size + gap for size in widths), initial=MARGIN + indent))
+    ends = MARGIN, starts[-1] - gap
 
     def put(sheet: _Sheet, k: int, *what: Any) -> None:
         left = k in table.left
@@ -270,7 +271,7 @@ def _table(table: PageTable) -> list[_Strip]:
         for k, heading in enumerate(headings):
             for n, line in enumerate(reversed(heading)):
                 put(sheet, k, bottom - _PADDING - n * SMALL * _LINE, line, SMALL, False, MUTED)
-        sheet.rule(bottom, color=MUTED, linewidth=0.6)
+        sheet.rule(bottom, ends, color=MUTED, linewidth=0.6)
 
     def row(cells: Sequence[str], key: Pen | None) -> _Strip:
         wrapped = [wrap(cell, widths[k], bold=isinstance(cell, Alarm)) for k, cell in enumerate(cells)]
@@ -295,7 +296,7 @@ def _table(table: PageTable) -> list[_Strip]:
                 sides = [(starts[k] - gap + 0.05, starts[k] + widths[k] + 0.05) for k in shaded]
                 sheet.shade(sides, top, bottom, shaded.values())
             else:
-                sheet.rule(bottom, color=FAINT, linewidth=0.4)
+                sheet.rule(bottom, ends, color=FAINT, linewidth=0.4)
 
         return _Strip(max(map(len, wrapped)) * BODY * _LINE + padding, draw, keep=True, header=header)
 

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from ..console import progress
+from ...common import paths_in
+from ..console import note, progress
 from ..lineup import AsJson, FrictionOptions, LineupOptions
 from ..market import MarketOptions
-from ..outputs import OutputOptions
+from ..options import OptionError
+from ..outputs import OutputOptions, parts_of
 
 if TYPE_CHECKING:
     from ...data import Market
@@ -22,7 +24,8 @@ def command(
     lineup: LineupOptions,
     frictions: FrictionOptions,
     against: Annotated[
-        str, Option(metavar="SPEC", help="Measure regret to this benchmark, strategy or ticker.")
+        str,
+        Option(metavar="SPEC", help="The benchmark: a ticker, a file of index levels, or any strategy."),
     ] = _COMPARATOR,
     outputs: OutputOptions,
     as_json: AsJson = False,
@@ -34,14 +37,20 @@ def command(
     outputs.check(data, lineup, frictions, against)
     terms = frictions.build(lineup)
     lineup.refuse_among(data.tickers)
-    rules = lineup.rules(DEFAULT_STRATEGIES)
+    name = against.partition(":")[0]
+    hindsight = name in lineup.catalogue and lineup.catalogue.parse(against).hindsight
+    # Beside a benchmark, the user's own strategies are the question, and the default ones are not.
+    own = not hindsight and (lineup.weights or lineup.catalogue.from_files)
+    rules = lineup.rules(() if own else DEFAULT_STRATEGIES)
     market = data.load()
     comparator = _comparator(against, market, data, lineup)
     with progress() as show:
         results = run(market, rules, against=comparator, frictions=terms, progress=show)
     again = ["logwealth", "run", *_arguments(_pinned(data, market), lineup, frictions)]
-    again += ["--against", against] * (against != _COMPARATOR)
+    again += ["--against", _shown(against)] * (against != _COMPARATOR)
     with outputs.written(results, again + ["--title", outputs.title or ""] * bool(outputs.title)):
+        for line in results.notes:
+            note(f"Note: {line}")
         if as_json:
             print(json.dumps(results.to_dict(), indent=2))
         else:
@@ -52,12 +61,17 @@ def _comparator(against: str, market: "Market", data: MarketOptions, lineup: Lin
     """Beside downloaded tickers, one that is not among them is downloaded too."""
     from ...backtest import STALEST
     from ...common import suggest
+    from ...data import read
 
     name = against.partition(":")[0]
     if against in market.assets:
         return against
     if name in lineup.catalogue:
         return lineup.catalogue.parse(against)
+    if any(paths_in(against)):
+        return lineup.read(read, Path(against))
+    if Path(against).suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet", ".gz"):
+        raise OptionError(f"There is no file {against} to be the benchmark.")
     misspelt = not name.isupper() and suggest(name, (rule.name for rule in lineup.catalogue))
     if not data.tickers or misspelt or against.upper() in market.assets:
         return against
@@ -90,5 +104,14 @@ def _arguments(*groups: MarketOptions | LineupOptions | FrictionOptions) -> list
                 elif isinstance(value, float):
                     words += option, str(value).removesuffix(".0")
                 else:
-                    words += [option] if value is True else [option, str(value)]
+                    words += [option] if value is True else [option, _shown(str(value))]
     return words
+
+
+def _shown(value: str) -> str:
+    """A value that may name a file, as in NAME=FILE."""
+    from ...reports import shown_path
+
+    for part in dict.fromkeys(parts_of(value)):
+        value = value.replace(part, shown_path(part)) if any(paths_in(part)) else value
+    return value

@@ -24,7 +24,7 @@ _LIGHTNESS = 0.38, 0.7, 0.26, 0.8, 0.45, 0.64, 0.2, 0.75
 """Dark and light by turns, so that neighbours differ without colour."""
 _BEFORE_MEANS = 0.85
 _OTHER = "#e6e6e6"
-_SPANS, _MOST_JUMPS, _SAMPLES = 160, 800, 260
+_SPANS, _SAMPLES, _MOST_STEPS, _MOST_MARKS = 160, 260, 2400, 30
 _JUMP = 0.1
 """A change of this share of the portfolio is drawn at its own close."""
 
@@ -35,7 +35,6 @@ def plot_holdings(result: Result, ax: Axes | None = None, among: Results | None 
     x = time_axis(ax, market.closes)
     weights = _while_solvent(result)
     note = _stack(ax, x, weights, market.assets, 5, pen)
-    note += f" Largest holding typically {percent_text(typical_largest(result))}."
     if result.final_log_wealth == -np.inf:
         note += f" Ruined ({date_of(market, len(weights) - 1)})."
     entitle_one(ax, result, among, _BEFORE_MEANS, note + _mark_lives(ax, x, market))
@@ -69,7 +68,7 @@ def _while_solvent(result: Result) -> Matrix:
 
 
 def _stack(ax: Axes, x: Vector, weights: Matrix, names: Sequence[str], most: int, pen: Pen) -> str:
-    """Draw the largest columns as bands, each named, with shorts below 0. Returns a note on how to read them."""
+    """Draw the largest columns as named bands, with shorts below 0. Returns a note on how to read them."""
     sizes, means = np.abs(weights).mean(axis=0), weights.mean(axis=0)
     order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > NOISE)]
     most += len(order) == most + 1  # A single other is better named.
@@ -114,14 +113,14 @@ def _spans(columns: Matrix) -> tuple[np.ndarray, str]:
     """The closes between spans, and a note. A span shows its middle round: a mean was never held."""
     rounds = len(columns)
     jumps = 1 + np.flatnonzero(np.abs(np.diff(columns, axis=0)).max(axis=1) > _JUMP)
-    spans = min(_SPANS if len(jumps) <= _MOST_JUMPS else _SAMPLES, rounds)
+    restless = len(jumps) * columns.shape[1] > _MOST_STEPS
+    spans = min(_SAMPLES if restless else _SPANS, rounds)
     edges = np.linspace(0, rounds, spans + 1).round().astype(int)
-    note = f"One round in {round(rounds / spans):,}" if rounds > 1.5 * spans else "Round by round"
-    if len(jumps) > _MOST_JUMPS:
-        return edges, note + "."
-    return np.union1d(edges, jumps), note + ", and every large change" * bool(
-        len(jumps) and rounds > 1.5 * spans
-    ) + "."
+    if rounds < 1.5 * spans:
+        return np.arange(rounds + 1), "Round by round."
+    if restless or not len(jumps):
+        return edges, f"One round in {round(rounds / spans):,}."
+    return np.union1d(edges, jumps), f"One round in {round(rounds / spans):,}, and every large change."
 
 
 def _name_in_place(ax: Axes, x: Vector, low: Vector, high: Vector, label: str, colour: str) -> None:
@@ -160,16 +159,16 @@ def _name_beside(
 
 
 def _mark_lives(ax: Axes, x: Vector, market: Market) -> str:
-    """Mark listings and delistings along the top. Returns their key."""
-    key = ""
-    if market.ragged:
-        before, after = market.listed[:-1], market.listed[1:]
-        for changed, marker, words in (
-            (after > before, "^", " △ listing"),
-            (after < before, "v", " ▽ delisting"),
-        ):
-            if len(places := x[1:][changed.any(axis=1)]):
-                look = {"ms": 4, "mfc": "white", "mec": INK, "mew": 0.5, "clip_on": False, "zorder": 4}
-                ax.plot(places, np.ones(len(places)), marker, transform=ax.get_xaxis_transform(), **look)
-                key += words
-    return key
+    """Mark listings and delistings along the top, or count them if the marks would merge. Returns a key."""
+    if not market.ragged:
+        return ""
+    before, after = market.listed[:-1], market.listed[1:]
+    changes = {("^", "△", "listing"): after > before, ("v", "▽", "delisting"): after < before}
+    changes = {kind: changed for kind, changed in changes.items() if changed.any()}
+    if sum(changed.any(axis=1).sum() for changed in changes.values()) > _MOST_MARKS:
+        return f" {', '.join(count(int(changed.sum()), kind[2]) for kind, changed in changes.items())}."
+    look = {"ms": 4, "mfc": "white", "mec": INK, "mew": 0.5, "clip_on": False, "zorder": 4}
+    for (marker, _, _), changed in changes.items():
+        places = x[1:][changed.any(axis=1)]
+        ax.plot(places, np.ones(len(places)), marker, transform=ax.get_xaxis_transform(), **look)
+    return "".join(f" {sign} {word}" for _, sign, word in changes)

@@ -12,7 +12,8 @@ from ..style import BODY, INK, MUTED, Pen
 from ..text import LITERAL, shorten
 from .axes import size_of
 
-_SPANS = 500
+_SPANS, _MANY = 500, 6
+"""With more than so many lines each gets fewer points, which keeps the file small."""
 _LEADER, _KEY = 0.2, 0.08
 
 
@@ -36,6 +37,7 @@ def thin(values: Vector, spans: int = _SPANS) -> np.ndarray:
 def draw_lines(ax: Axes, x: Vector, lines: Sequence[Line], spans: int = _SPANS) -> None:
     """Set the limits of y first: an infinite value is drawn at the edge. NaN is a gap."""
     low, high = sorted(ax.get_ylim())
+    spans = max(spans * _MANY // max(len(lines), _MANY), spans // 3)
     each = min(max(24 // max(len(lines), 1), 2), 5)
     for k, line in enumerate(lines):
         kept = thin(line.y, spans)

@@ -1,5 +1,6 @@
 """Where the money came from and went, and whether the result survives other terms of trading."""
 
+import math
 from functools import partial
 
 from ...backtest import NOISE, Result, Results
@@ -60,10 +61,12 @@ def trading_page(results: Results) -> Page | None:
         "turnover\na year": [number_text(result.turnover, 1) for result in results],
         "break-\neven bp": [findings.break_even_text(result) for result in results],
     }
-    key = "Bold: under half the wealth as run. " * any(tested.fragile for tested in tests) + (
-        f"Break-even: the cost at which the lead over {without_folders(findings.rival_of(results))} is gone "
-        f"(- if there is none). {findings.kept_note(results, 'cost_bps', 'delay')}"
-    )
+    rival = without_folders(findings.rival_of(results))
+    key = f"Break-even: the cost at which the lead over {rival} is gone (- if there is none)."
+    if all(math.isnan(result.break_even_bps) or result.is_benchmark for result in results):
+        key = f"No strategy leads {rival} even free of costs, so none has a break-even cost."
+    key += " Bold: under half the wealth as run." * any(tested.fragile for tested in tests)
+    key += f" {findings.kept_note(results, 'cost_bps', 'delay')}"
     lines = len(compared(results)) + 1
     blocks = [
         Paragraph(

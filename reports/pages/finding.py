@@ -49,7 +49,7 @@ def _against_hindsight(results: Results) -> Iterator[Block]:
     figures = {
         "wealth,\nnet": [wealth_text(result.final_log_wealth) for result in listed],
         "wealth,\non paper": [wealth_text(result.record.log_wealth[-1]) for result in listed],
-        **findings.headline_figures(listed),
+        **{k.replace("regret", "regret,\nnats"): v for k, v in findings.headline_figures(listed).items()},
         "guarantee": [verdict_of(result) for result in listed],
     }
     yield table_of(listed, figures, keyed=len(results))
