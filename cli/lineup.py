@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Option
 
-from ..common import options_as_flags
+from ..common import options_as_flags, some
 from .options import ACCOUNT, FILES, OptionError, grouped
 
 if TYPE_CHECKING:
@@ -43,6 +43,10 @@ class LineupOptions:
     weights: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help="A table of weights by date, to run as a strategy. Repeatable."),
+    ] = None
+    name: Annotated[
+        list[str] | None,
+        Option(metavar="TEXT", help="A name for each -s, then each --weights, then --mix. Repeatable."),
     ] = None
     margin: Annotated[
         bool,
@@ -80,14 +84,22 @@ class LineupOptions:
         from ..backtest import read_weights
         from ..strategies import Strategy, mixture
 
-        rules = [self.catalogue.parse(spec) for spec in self.strategy or ()]
-        rules = rules or [*default, *self.catalogue.from_files]
+        own = [self.catalogue.parse(spec) for spec in self.strategy or ()] or [*self.catalogue.from_files]
         if self.margin and not self.weights:
             raise OptionError("--margin is for --weights FILE. A plugin declares @strategy(margin=True).")
-        rules += [self.read(partial(read_weights, margin=self.margin), path) for path in self.weights or ()]
+        own += [self.read(partial(read_weights, margin=self.margin), path) for path in self.weights or ()]
+        names, named = iter(self.name or ()), len(own) + (self.mix is not None)
+        if self.name and (len(self.name) != named or len({*map(str.strip, self.name)} - {""}) != named):
+            raise OptionError(
+                f"Give a different --name to each strategy of -s, --weights and --mix: here {named}, "
+                f"in that order, and not {some(self.name)}."
+            )
+        rules = [] if self.strategy else [*default]
+        rules += [rule.named(next(names)) for rule in own] if self.name else own
         if self.mix is not None:
             master: Any = self.catalogue.parse(self.mix)
-            rules.append(mixture([rule for rule in rules if isinstance(rule, Strategy)], by=master))
+            mixed = mixture([rule for rule in rules if isinstance(rule, Strategy)], by=master)
+            rules.append(mixed.named(next(names, "")))
         return rules
 
     def read(self, reader: Callable[..., Read], path: Path, **options: Any) -> Read:

@@ -62,12 +62,7 @@ def export(results: Subject, folder: Destination) -> list[Path]:
         ]
     else:
         run = (subject.results if isinstance(subject, Sweep) else subject).with_benchmark
-        sources = [
-            run.market,
-            getattr(run.simulator.against, "given", None),
-            *_rules(r.strategy for r in run),
-        ]
-        inputs = list(paths_in(sources, [call.arguments for source in sources for call in calls_of(source)]))
+        inputs = _inputs(run)
         tables, names = _of_run(run), [*run.market.assets, *(result.name for result in run)]
     if isinstance(subject, Sweep):
         tables["trials"] = [_columns(subject.table.reset_index())]
@@ -79,6 +74,13 @@ def export(results: Subject, folder: Destination) -> list[Path]:
         for name, file in files.items():
             _write(tables[name], drafts.enter_context(atomic_write(file)), mark)
     return list(files.values())
+
+
+def _inputs(results: Results) -> list[Path]:
+    """The files that the market, the benchmark and the tables of weights were read from."""
+    benchmark = getattr(results.simulator.against, "given", None)
+    sources = [results.market, benchmark, *_rules(result.strategy for result in results)]
+    return list(paths_in(benchmark, [call.arguments for source in sources for call in calls_of(source)]))
 
 
 def _rules(rules: Iterable[Rule | None]) -> Iterator[Rule]:

@@ -9,7 +9,7 @@ from markets import random_market, random_prices
 
 from logwealth.backtest import run
 from logwealth.data import Market, dataset
-from logwealth.strategies import mixture, strategy
+from logwealth.strategies import mixture, strategy, weights_table
 
 
 @strategy
@@ -90,9 +90,43 @@ def one_flat_round():
     return run(Market.from_relatives([[1.0]]), "buy-and-hold")
 
 
+def _index(market):
+    return (100 * (1 + market.prices.pct_change().mean(axis=1).fillna(0)).cumprod()).rename("SPX")
+
+
+def balanced():
+    market = dataset("sample").between("2016-01-01")
+    weights = pd.DataFrame({"KO": 0.3, "MSFT": 0.3, "cash": 0.4}, market.closes[market.calendar("quarterly")])
+    own = market.select(["KO", "MSFT", "AMD"]).with_cash(0.02)
+    return run(own, weights_table(weights, "60/40"), against=_index(market), cost_bps=5)
+
+
+def long_short():
+    market = random_market(500, 8).with_risk_free(0.02)
+    market = market.with_signal("volume", pd.DataFrame(1e8, market.closes, list(market.assets)))
+    weights = pd.DataFrame({"S0": 0.7, "S1": 0.6, "S2": -0.3}, market.closes[::20])
+    lineup = [weights_table(weights, "130/30", margin=True), "momentum:top=2,window=20+cap:most=0.6"]
+    account = {"capital": 3e9, "deposits": "1000000/monthly", "impact": 0.01, "fee": 1, "band": 0.01}
+    costs = {asset: 2 + k for k, asset in enumerate(market.assets)}
+    return run(
+        market, lineup, against="uniform-crp", cost_bps=costs, borrow_bps=300, margin_bps=99, **account
+    )
+
+
+def spent():
+    """Withdrawals empty the account, and the benchmark is not always listed."""
+    prices = random_prices(400, 3)
+    prices.iloc[:50, 2] = prices.iloc[300:, 2] = np.nan
+    return run(prices, ["uniform-crp", "best-stock"], against="S2", capital=1000, deposits="-100/monthly")
+
+
+def only_cash():
+    return run(random_market(30, 2).with_cash(), "crp:weights=cash:1", against="cash")
+
+
 CASES = (
     *(demo, two_assets, five_hundred_assets, long_names, wealth_of_1e18, beyond_floats, ruined),
-    *(late_listings, no_dates, five_rounds, one_flat_round),
+    *(late_listings, no_dates, five_rounds, one_flat_round, balanced, long_short, spent, only_cash),
 )
 
 

@@ -2,14 +2,23 @@
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from markets import random_market, random_prices
+from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from logwealth import reports
 from logwealth.backtest import run
-from logwealth.data import Market
+from logwealth.data import Market, dataset
 from logwealth.reports import ReportError
+from logwealth.strategies import weights_table
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    pyplot.close("all")
 
 
 def line(ax, label):
@@ -24,7 +33,8 @@ def words(ax):
 def test_a_chart_draws_on_the_axes_given_and_inside_its_figure(name, case):
     figure, settings = Figure(), dict.copy(matplotlib.rcParams)
     ax = figure.add_subplot()
-    assert getattr(reports, name)(case("two_assets")["mixture"], ax) is ax
+    result = case("long_short")[0] if name == "plot_capacity" else case("two_assets")["mixture"]
+    assert getattr(reports, name)(result, ax) is ax
     assert ax.has_data() and figure.axes == [ax]
     assert ax.get_tightbbox().x1 <= figure.bbox.x1
     assert dict.copy(matplotlib.rcParams) == settings
@@ -64,9 +74,10 @@ def test_wealth_beyond_a_float_meets_its_own_ticks(case):
 def test_ln_n_is_promised_only_to_those_it_covers():
     market = random_market()
     assert "a promise for buy-and-hold, on paper" in words(reports.plot_regret(run(market)))
+    assert "ln N" not in words(reports.plot_regret(run(market, against="S0")))
     for results in (
         run(market, ["expert-weighted", "buy-and-hold:prior=S0:9/S1:1"]),
-        run(market, against="S0"),
+        run(market, against="best-crp"),
     ):
         ax = reports.plot_regret(results)
         assert "reference only" in words(ax) and "promise for" not in words(ax)
@@ -124,12 +135,58 @@ def test_a_chart_with_nothing_to_show_says_why(case):
     with pytest.raises(ReportError, match="no mixture"):
         reports.plot_experts(results[0])
     with pytest.raises(ReportError, match=r"results\[0\]"):
-        reports.plot_drawdown(results)
+        reports.plot_holdings(results)
 
 
 def test_a_ruined_comparator_ends_in_a_cross_and_not_along_the_floor():
     prices = random_prices(40, 2)
     prices.iloc[20:, 1] = [0] + [np.nan] * 20
     ax = reports.plot_wealth(run(prices, "buy-and-hold", against="S1"))
-    assert list(np.isnan(line(ax, "S1 (comparator, ruined)").get_ydata())) == [False] * 21 + [True] * 20
+    assert list(np.isnan(line(ax, "S1 (benchmark) (ruined)").get_ydata())) == [False] * 21 + [True] * 20
     assert sum(drawn.get_marker() == "x" for drawn in ax.lines) == 1
+
+
+def test_a_chart_of_its_own_and_page_one_are_figures_of_pyplots(case):
+    results = case("five_rounds")
+    assert reports.plot_wealth(results).figure is pyplot.gcf()
+    page = results.plot(title="Five days")
+    assert page is pyplot.gcf() and page.texts[0].get_text() == "Five days" and len(page.axes) == 2
+
+
+@pytest.mark.parametrize("spell", [1, 3, 40])
+def test_all_in_all_out_timing_is_drawn_as_it_was_held(spell):
+    market = random_market(4000, 1).with_cash()
+    invested = np.arange(4001) // spell % 2
+    table = pd.DataFrame({"S0": invested, "cash": 1 - invested}, market.closes)
+    ax = reports.plot_holdings(run(market, weights_table(table))[0])
+    levels = np.concatenate([path.vertices[:, 1] for band in ax.collections for path in band.get_paths()])
+    assert set(levels.round(9)) == {0, 1}
+    if spell == 40:  # Few enough to draw every change at its own close.
+        steps = np.unique(ax.collections[0].get_paths()[0].vertices[:, 0])
+        assert list(steps) == list(matplotlib.dates.date2num(market.closes[::40]))
+
+
+def test_shorts_are_drawn_below_zero_and_exposure_adds_up(case):
+    result = case("long_short")["130/30"]
+    bands = {
+        band.get_label(): band.get_paths()[0].vertices[:, 1]
+        for band in reports.plot_holdings(result).collections
+    }
+    assert bands["S2"].max() == 0 > bands["S2"].min() and bands["S1"].max() > 1.25
+    ax = reports.plot_exposure(result)
+    first = [line(ax, side).get_ydata()[0] for side in ("long", "short", "gross", "net")]
+    assert first == pytest.approx([1.3, 0.3, 1.6, 1])
+
+
+def test_value_is_drawn_with_what_was_paid_in(case):
+    results = case("long_short")
+    ax = reports.plot_value(results)
+    assert line(ax, "130/30").get_ydata()[-1] == results[0].value.iloc[-1]
+    months = results.market.closes[:-1].to_period("M").nunique()
+    assert line(ax, "paid in").get_ydata()[-1] == 3e9 + 1e6 * (months - 1)
+
+
+def test_the_cost_chart_plays_again_a_strategy_that_reads_the_cost():
+    market = dataset("sample").between("2020-01-01")
+    drawn = line(reports.plot_costs(run(market, "tco")), "tco").get_ydata()[-1]
+    assert drawn == pytest.approx(run(market, "tco", cost_bps=50)[0].final_wealth)

@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 from markets import random_market, random_prices
 
-from logwealth.backtest import run, sweep
-from logwealth.reports import export, exporting
-from logwealth.strategies import uniform_crp
+from logwealth.backtest import Result, read_weights, run, sweep
+from logwealth.data import read
+from logwealth.reports import ReportError, export
+from logwealth.strategies import mixture, uniform_crp
 from logwealth.strategies.forecasters import forecast
 
 
@@ -64,7 +65,7 @@ def test_an_earlier_export_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch
     export(run(random_market(9)), tmp_path)
     assert len(tables(run(random_market(5)), tmp_path)["wealth"]) == 5
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
-    monkeypatch.setattr(exporting, "_trades", fill_the_disk)
+    monkeypatch.setattr(Result, "trades", property(fill_the_disk))
     with pytest.raises(OSError, match="No space"):
         export(run(random_market(7)), tmp_path)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
@@ -81,3 +82,48 @@ def test_export_takes_whatever_save_takes(tmp_path):
         files = tables(given, tmp_path / "forecast")
         assert list(files["losses"]["loss"]) == list(made.history["loss"])
         assert np.array_equal(files["weights"].iloc[:, 2:], made.weights)
+
+
+@pytest.mark.parametrize("name", ["long_short", "balanced", "spent"])
+def test_the_files_rebuild_the_account_to_the_cent(name, case, tmp_path):
+    """Positions in money are carried forward from the orders and the relatives alone."""
+    results, kinds = case(name), ["spread", "impact", "fee", "borrow", "margin"]
+    files = tables(results, tmp_path)
+    relatives = files["relatives"].iloc[:, 1:]
+    for result in results:
+        account, trades = (
+            files[part].groupby("strategy").get_group(result.name) for part in ("account", "trades")
+        )
+        positions, cash = np.zeros(relatives.shape[1]), results.frictions.capital or 1
+        rounds = zip(
+            account.itertuples(), trades[relatives.columns].to_numpy(), relatives.to_numpy(), strict=True
+        )
+        for row, fractions, x in rounds:
+            orders = fractions * (row.start + row.deposits)
+            gains = (positions + orders) @ (x - 1)
+            positions = (positions + orders) * x
+            cash += row.deposits - orders.sum() + row.interest - sum(getattr(row, kind) for kind in kinds)
+            if row.value == 0:  # The last withdrawal sold everything.
+                break
+            assert (gains, positions.sum() + cash) == pytest.approx((row.gains, row.value), rel=0, abs=0.005)
+        assert account["value"].iloc[-1] == pytest.approx(result.value.iloc[-1], rel=1e-14)
+    summary = files["summary"].set_index("name")
+    assert (
+        list(summary.index[summary["benchmark"]]) == [results.against] and results.against in files["wealth"]
+    )
+
+
+def test_an_export_never_replaces_what_the_run_read(tmp_path):
+    market = random_market(30)
+    export(run(market, "uniform-crp"), tmp_path)
+    weights = pd.read_csv(tmp_path / "weights.csv").drop(columns="strategy").assign(date=market.closes[:-1])
+    weights.to_csv(tmp_path / "weights.csv", index=False)
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    for results in (
+        run(read(tmp_path / "relatives.csv", kind="relatives").select(["S0", "S1"]).with_cash()),
+        run(market, mixture([read_weights(tmp_path / "weights.csv").named("mine"), "eg"])),
+        run(market.between(market.closes[1]), against=tmp_path / "wealth.csv"),
+    ):
+        with pytest.raises(ReportError, match="the run reads it"):
+            export(results, tmp_path)
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before

@@ -22,11 +22,11 @@ from logwealth.backtest import run, sweep
 from logwealth.data import Market
 from logwealth.reports import ReportError, save, saving
 from logwealth.reports.formatting import verdict_text, without_folders
-from logwealth.reports.pages import headline
-from logwealth.reports.recipe import python_lines, shell_lines
+from logwealth.reports.pages.finding import headline
+from logwealth.reports.recipe import shell_lines
 from logwealth.reports.rendering import sheets
 from logwealth.reports.stress import fate, fragile
-from logwealth.strategies import best_stock, crp, mixture, strategy
+from logwealth.strategies import best_stock, crp, strategy
 from logwealth.strategies.forecasters import forecast
 
 
@@ -43,7 +43,7 @@ def picture_text(results, folder):
 def test_the_demo(case, tmp_path):
     results, path = case("demo"), tmp_path / "report.pdf"
     save(results, path)
-    finding, guarantees, holdings, risk, trading, provenance = pages_of(path)
+    finding, guarantees, returns, risk, holdings, trading, provenance = pages_of(path)
     assert path.stat().st_size < 1_000_000
     assert b"/Subtype /Image" not in path.read_bytes() and b"/Type3" not in path.read_bytes()
 
@@ -54,7 +54,12 @@ def test_the_demo(case, tmp_path):
         assert f"{result.volatility:.1%} {result.sharpe:.2f}" in risk
         if claim := result.guarantee:
             assert f"{claim.bound[-1]:.3f} {claim.regret[-1]:.3f} {claim.slack[-1]:.3f}" in guarantees
-    assert results["best-stock"].details["asset"] in holdings
+    assert "The best stock is UNH." in finding and "best-stock: UNH (hindsight)" in finding
+    assert "1.81 nats behind is 16% of the other's wealth" in finding and "different lives" not in finding
+    wealth = results["fixed-share"].wealth
+    assert f"{100 * (wealth['2008-10'].iloc[-1] / wealth['2008-09'].iloc[-1] - 1):.1f}" in returns
+    assert f"{results['fixed-share'].next_weights['LLY']:.1%}" in holdings
+    assert "2009-03-09" in risk and "Rolling beta" in risk
     uniform = results["uniform-crp"]
     ends = uniform, uniform.under(delay=1), uniform.under(cost_bps=50)
     assert " ".join(f"{end.final_wealth:.1f}" for end in ends) in trading
@@ -97,7 +102,8 @@ def test_a_broken_guarantee_is_in_the_title():
 def test_names_print_as_typed(case, tmp_path):
     save(case("late_listings"), tmp_path / "report.pdf")
     pages = pages_of(tmp_path / "report.pdf")
-    assert all(name in pages[2] for name in ("$SPX$", "^GSPC", "=1+1", "_x", "Nestlé", "R&D <b>"))
+    holdings = "".join(pages[4:-1])
+    assert all(name in holdings for name in ("$SPX$", "^GSPC", "=1+1", "_x", "Nestlé", "R&D <b>"))
     assert "A_B" in pages[0]
 
 
@@ -205,14 +211,6 @@ def test_a_long_command_survives_its_line_breaks():
     assert max(map(len, lines)) < 130
     printed = subprocess.run(["sh", "-c", "\n".join(lines)], capture_output=True, text=True, check=True)
     assert printed.stdout.splitlines() == command[2:]
-
-
-def test_the_python_call_repeats_the_run(case):
-    market = case("two_assets").market
-    lineup = [crp(weights={"KO": 1 / 3, "AMD": 2}).named("mine"), mixture(["fixed-share:alpha=0.1", "crp"])]
-    results, namespace = run(market, lineup, cost_bps=3, rebalance="weekly", delay=2, against="KO"), {}
-    exec("\n".join(python_lines(results)), namespace)
-    assert [list(result.regret) for result in namespace["results"]] == [list(r.regret) for r in results]
 
 
 @pytest.mark.parametrize(
