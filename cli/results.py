@@ -30,7 +30,8 @@ def show_results(run: Results) -> None:
     if kept := findings.kept_note(results, "cost_bps"):
         paragraph(kept)
     if results.benchmark:
-        print(f"\nAgainst {findings.rival_of(results)}, the benchmark, as is the break-even cost:")
+        print()
+        paragraph(f"Against the benchmark, {findings.rival_of(results)}, as is the break-even cost:")
         _show_figures(results, findings.relative_figures(results))
     if results.frictions.capital:
         print("\nIn money:")

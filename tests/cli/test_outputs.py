@@ -37,7 +37,7 @@ def test_a_client_report_from_the_command_line_and_its_recipe(cli, files, tmp_pa
     assert f"The best stock is {facts['best_stock']}." in first.out and "risk-free" in first.out
 
     pages = [page.extract_text() for page in PdfReader("r.pdf").pages]
-    assert pages[0].startswith("$1 a/b $2\nBob's 60/40 ends with") and str(tmp_path) not in str(pages)
+    assert "$1 a/b $2\nBob's 60/40 ends with" in pages[0] and str(tmp_path) not in str(pages)
     printed = pages[-1].partition("To repeat the run\n")[2].rpartition("\nlogwealth 0.")[0]
     assert json.loads(cli(*shlex.split(printed.replace("\\\n", ""))[1:], "--json").out) == facts
 

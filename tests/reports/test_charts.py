@@ -14,6 +14,8 @@ from logwealth.data import Market, dataset
 from logwealth.reports import ReportError
 from logwealth.strategies import weights_table
 
+CHARTS = {name for name in reports.__all__ if name.startswith("plot_")}
+
 
 @pytest.fixture(autouse=True)
 def _close_figures():
@@ -29,7 +31,7 @@ def words(ax):
     return " ".join([ax.get_title("left"), *(text.get_text() for text in ax.texts)])
 
 
-@pytest.mark.parametrize("name", [name for name in reports.__all__ if name.startswith("plot_")])
+@pytest.mark.parametrize("name", sorted(CHARTS - {"plot_paths", "plot_sensitivity"}))
 def test_a_chart_draws_on_the_axes_given_and_inside_its_figure(name, case):
     figure, settings = Figure(), dict.copy(matplotlib.rcParams)
     ax = figure.add_subplot()

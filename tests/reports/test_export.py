@@ -35,7 +35,9 @@ def test_weights_times_relatives_less_costs_rebuild_the_wealth(name, case, tmp_p
         assert trades["traded"].to_numpy() == pytest.approx(np.abs(orders).sum(axis=1), abs=1e-10)
         for series in "wealth", "log_wealth", "regret":
             assert np.array_equal(files[series][result.name], getattr(result, series))
-    assert list(files["summary"]["final_wealth"]) == [result.final_wealth for result in results]
+    assert list(files["summary"]["final_wealth"]) == [
+        result.final_wealth for result in results.with_benchmark
+    ]
 
 
 def test_trades_by_hand(tmp_path):

@@ -126,7 +126,7 @@ def test_figures_that_keep_their_decisions_are_marked_wherever_they_are_shown():
             x = game.play(weights)
             weights = game.held if game.cost > 0.002 else np.eye(game.assets)[x.argmin()]
 
-    prices = pd.DataFrame(np.exp(np.random.default_rng(0).normal(0, 0.01, (3000, 4))))
+    prices = pd.DataFrame(50 * np.exp(np.random.default_rng(0).normal(0, 0.01, (3000, 4))))
     results = run(prices, [thrifty, "uniform-crp"])
     pages, marked = topics_of(results), f"~{results[0].break_even_bps:.1f}"
     for topic in "Finding", "Does it survive trading?":

@@ -38,7 +38,7 @@ def test_from_the_pdf_with_tables_chains_and_every_friction(tmp_path):
         weights_table(table, "130/30", margin=True),
         chain(momentum(top=2), cap(most=0.6)).named('Bob\'s "trend"'),
         crp(weights={"KO": 1 / 3, "AMD": 2}).named("mine"),
-        mixture(["fixed-share:alpha=0.1", chain(table.abs() / [[1.6], [1]], "cap:most=0.7")], by="eg"),
+        mixture(["fixed-share:alpha=0.1", chain(table * 0 + 0.5, "cap:most=0.7")], by="eg"),
     ]
     frictions = {
         **{"cost_bps": {"KO": 2, "AMD": 9, "XOM": 1 / 3}, "rebalance": "month-end", "delay": 1, "band": 0.01},
