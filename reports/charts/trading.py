@@ -26,14 +26,14 @@ def plot_costs(results: Results | Result, ax: Axes | None = None) -> Axes:
     """Final wealth against the cost of trading, with the cost at which each strategy breaks even."""
     results, ax = several(results), canvas(ax)
     highest, playable = stress_cost(results), compared(results)
-    costs = np.linspace(0, highest, 5)
+    costs = np.linspace(0, highest, 5).tolist()
     curves = [np.array([ending(result, results, cost_bps=cost) for cost in costs]) for result in playable]
     held = np.array([held_log_wealth(contenders(results)[0], cost) for cost in costs])
     to_y = wealth_axis(ax, [*curves, held], including=None)
     lines = _lines(playable, [_unless_ruined(to_y, curve) for curve in curves], "cost_bps")
     if not results.benchmark and buy_and_hold not in results:
         lines.append(Line("buy-and-hold (reference)", to_y(held), REFERENCE))
-    _draw(ax, costs, lines)
+    _draw(ax, np.array(costs), lines)
     even = np.array(
         [result.break_even_bps for result in contenders(results) if result.break_even_bps <= highest]
     )
