@@ -1,10 +1,20 @@
 """Splits and distributions that a source lists, but has not applied to its prices exactly once.
 
-Each function takes one asset's columns, in which NaN is no price, and returns factors for its prices.
+Each function of factors takes one asset's columns, in which NaN is no price.
 """
 
-import numpy as np
+from collections.abc import Callable
+from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from ..common import some, when
+
+Stated = Callable[[str], Any]
+"""A source's figure of some name, as a table that is labelled as its prices are, or None."""
+
+ROUNDING = 5e-4
 NEAR_ROWS = 5
 """A source may apply an event this many closes away from its stated date."""
 CLEAR_SPLIT = np.log(1.4)
@@ -81,3 +91,56 @@ def capital_gain_factors(
     mended = evidence + (evidence.sum() - evidence).clip(-STRONG_EVIDENCE, STRONG_EVIDENCE) > 0
     steps[after[suspects[mended]]] = (1 - right[mended]) / (1 - counted[mended])
     return product_of_later(steps)
+
+
+def previous_close_factors(prices: np.ndarray, stated: np.ndarray) -> np.ndarray:
+    """An exchange restates the previous close for a split, a bonus issue or a dividend."""
+    steps, rows = np.ones(len(prices)), np.flatnonzero(prices > 0)
+    ratios = stated[rows[1:]] / prices[rows[:-1]]
+    restated = (ratios > 0) & (abs(ratios - 1) > ROUNDING)
+    # If it differs on many rows, it is the close of a day that the table leaves out.
+    if restated.sum() <= max(len(ratios) / 3, 1):
+        steps[rows[1:][restated]] = ratios[restated]
+    return product_of_later(steps)
+
+
+def _share_factors(prices: np.ndarray, divisors: np.ndarray) -> np.ndarray:
+    return 1 / pd.Series(divisors).where(divisors > 0).ffill().bfill().fillna(1).to_numpy()
+
+
+def adjusted_as_stated(prices: pd.DataFrame, adjusted: bool, stated: Stated, notes: list[str]) -> Any:
+    """A table of prices with every stated event counted once. Each change earns a note."""
+    steps: list[tuple[str, Callable[..., np.ndarray], list[str]]] = [
+        ("Divided by the stated factors", _share_factors, ["share factor"]),
+        ("Adjusted to the stated previous close", previous_close_factors, ["previous close"]),
+    ]
+    if adjusted:
+        once = lambda prices, gains, close, paid: capital_gain_factors(close, prices, paid, gains)  # noqa: E731
+        steps = [("Capital gains now count once", once, ["capital gain", "close", "dividend"])]
+    for title, factors_of, names in [*steps, ("Applied the stated splits", split_factors, ["split"])]:
+        if all(stated(name) is not None for name in names):
+            columns = zip(*(table.to_numpy().T for table in (prices, *map(stated, names))), strict=True)
+            with np.errstate(all="ignore"):
+                factors = np.array([factors_of(*asset) for asset in columns]).T
+            changes = np.argwhere(abs(factors[1:] / factors[:-1] - 1) > 1e-9)
+            places = [f"{prices.columns[asset]} ({when(prices.index[row + 1])})" for row, asset in changes]
+            notes += [f"{title}: {some(places, 3)}."] if places else []
+            prices = prices * factors
+    if (final := stated("delisting")) is not None:
+        prices = prices.mask(final >= -1, prices.where(prices > 0).ffill() * (1 + final))
+    return prices
+
+
+def with_delistings(relatives: pd.DataFrame, returns: pd.DataFrame) -> pd.DataFrame:
+    """A delisting return comes on top of the last return, unless it is that return."""
+    return relatives.mask((returns >= -1) & (relatives != 1 + returns), relatives.fillna(1) * (1 + returns))
+
+
+def volume_in_money(stated: Stated, prices: Any) -> Any:
+    """Yahoo counts that of a coin, such as BTC-USD, in money already."""
+    if stated("money") is not None or prices is None or (shares := stated("volume")) is None:
+        return stated("money")
+    coins = np.broadcast_to(prices.columns.str.contains(r"-(?:USD|EUR)$"), prices.shape)
+    return (
+        (shares * prices.abs().mask(coins, 1.0)).where(shares >= 0) if (shares > 0).any(axis=None) else None
+    )

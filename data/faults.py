@@ -95,6 +95,14 @@ class Inspection:
             self.refuse("negative", values < 0, values, f"the {what} is negative ({{value:g}})", mend)
         return lowest == 0
 
+    def revivals(self, relatives: np.ndarray) -> None:
+        """A zero that the asset outlives is likely a gap, unless every round has one, as in a horse race."""
+        zero = relatives == 0
+        if zero.any() and not zero.any(axis=1).all() and not self.trust_prices:
+            zero &= np.arange(len(zero))[:, None] < last_true((relatives > 0) & (relatives != 1))
+            mend = f"Leave a missing value empty, or accept it with {option('trust_prices', True)}."
+            self.refuse("zero", zero, relatives, "all is lost, yet it moves again later", mend)
+
     def absences(self, listings: Listings, what: str) -> None:
         absent = [self.assets[asset] for asset in np.flatnonzero(listings.first == len(self.closes))]
         if absent:

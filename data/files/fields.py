@@ -54,23 +54,27 @@ BAR = keys(
     "open high low vol bid ask openprice highprice lowprice erster eröffnung hoch tief hoog laag"
     " 开盘 最高 最低 开盘价 最高价 最低价 始値 高値 安値"
 )
-VOLUME = keys("volume vol volumen wolumen pxvolume cshtrd tottrdqty sharestraded 出来高 거래량")
-MONEY_VOLUME = keys("dollarvolume quotevolume quoteassetvolume 成交额 成交金额")
-SPLIT = keys("split splits stocksplits splitratio splitfactor splitcoefficient")
-SHARE_FACTOR = keys("cfacpr ajexdi ajexm")
-"""What CRSP and Compustat divide a price by, to adjust it for all later splits."""
-PREVIOUS_CLOSE = keys(
-    "prevclose previousclose preclose priorclose prevcloseprice 前收盘 前收盘价 昨收 昨收盘"
-)
-DIVIDEND, CAPITAL_GAIN, DELISTING = keys("dividends"), keys("capitalgains"), keys("dlret delistingreturn")
-BESIDE_PRICES = VOLUME | MONEY_VOLUME | SPLIT | DIVIDEND | CAPITAL_GAIN | keys("umsatz 成交量")
+STATED = {
+    "close": CLOSE,
+    "price": CLOSE | PRICE,
+    "volume": keys("volume vol volumen wolumen pxvolume cshtrd tottrdqty sharestraded 出来高 거래량"),
+    "money": keys("dollarvolume quotevolume quoteassetvolume 成交额 成交金额"),
+    "split": keys("split splits stocksplits splitratio splitfactor splitcoefficient"),
+    "share factor": keys("cfacpr ajexdi ajexm"),
+    "previous close": keys("prevclose previousclose preclose priorclose 前收盘 前收盘价 昨收 昨收盘"),
+    "dividend": keys("dividends"),
+    "capital gain": keys("capitalgains"),
+    "delisting": keys("dlret delistingreturn"),
+}
+"""What a file may state beside the column that is read."""
+BESIDE_PRICES = keys("umsatz 成交量").union(*STATED.values()) - CLOSE - PRICE
 FIGURE = BESIDE_PRICES | keys(
     "dividend div dividende earnings eps yield ratio pe cpi turnover shares outstanding marketcap mktcap"
     " change chg pct open high low count earningspershare dividendpershare"
 )
 """The last words of names for what is known about an asset, and is not its price."""
 PRICES = ADJUSTED | CLOSE | PRICE
-FIELDS = PRICES | RETURN | BESIDE_PRICES | BAR | SHARE_FACTOR | PREVIOUS_CLOSE | {"repaired"}
+FIELDS = PRICES | RETURN | BESIDE_PRICES | BAR | {"repaired"}
 
 ANSWERS = keys("yes no y n true false")
 TOTAL = keys("total totals grandtotal summe gesamt")

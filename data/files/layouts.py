@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...common import option, printable, some, when
+from ..adjustments import Stated
 from ..errors import DataError, unknown
 from ..frames import check_size
 from . import fields
@@ -31,6 +32,7 @@ class Choices:
     kind: str | None
     column: str | None
     duplicates: str | None
+    adjust_splits: bool
     assets: frozenset[str]
     """The assets asked for, in lower case."""
 
@@ -46,8 +48,7 @@ class Arranged:
     """The table's columns that the values came from."""
     field: str = ""
     """The name of the column that was chosen, such as Adj Close. A wide table has none."""
-    beside: Callable[[frozenset[str]], pd.DataFrame | None] = lambda _: None
-    """The same assets' figures on the same dates, from a column with one of these names, if any."""
+    stated: Stated = lambda _: None
     bars: bool = False
     """Whether the closes stand among bars, and not under the two levels of yfinance, which adjusts them."""
 
@@ -66,21 +67,20 @@ def arrange(table: ParsedSheet, stem: str, choices: Choices) -> Arranged:
     chosen = {asset: _value_column(table, headings, choices) for asset, headings in groups.items()}
     columns, first = list(chosen.values()), next(iter(chosen))
     numbers = [table.numbers(column) for column in columns]
-    dates = None if pivot else _dates(table, numbers)
+    dates, duplicates = None if pivot else _dates(table, numbers), choices.duplicates
 
     def frame(assets: Iterable[str], numbers: list[np.ndarray], duplicates: str | None) -> pd.DataFrame:
         return pivot(numbers[0], duplicates) if pivot else _frame(dates, list(assets), numbers, duplicates)
 
-    def beside(keys: frozenset[str]) -> pd.DataFrame | None:
-        found = {asset: among[0] for asset in groups if (among := _among(table, groups[asset], keys))}
-        if not found:
-            return None
-        figures = frame(found, [table.figures(c) for c in found.values()], choices.duplicates or "last")
-        return figures.reindex_like(values)
+    @cache
+    def stated(figure: str) -> pd.DataFrame | None:
+        among = {asset: _among(table, groups[asset], fields.STATED[figure]) for asset in groups}
+        found = {asset: table.figures(columns[0]) for asset, columns in among.items() if columns}
+        return frame(found, [*found.values()], duplicates or "last").reindex_like(values) if found else None
 
-    values = frame(chosen, numbers, choices.duplicates).sort_index()
-    bars = bool(_among(table, groups[first], fields.BAR | fields.VOLUME)) and not table.tickers
-    return Arranged(values, columns, groups[first][columns[0]], beside, bars)
+    values = frame(chosen, numbers, duplicates).sort_index()
+    bars = bool(_among(table, groups[first], fields.BAR | fields.STATED["volume"])) and not table.tickers
+    return Arranged(values, columns, groups[first][columns[0]], stated, bars)
 
 
 def _fields_by_asset(table: ParsedSheet, choices: Choices) -> dict[str, dict[int, str]]:
@@ -103,13 +103,10 @@ def _fields_by_asset(table: ParsedSheet, choices: Choices) -> dict[str, dict[int
     for column, name in names.items():
         if (match := matches.get(column)) and (match[1] or match[3]) in priced:
             groups.setdefault(match[1] or match[3], {})[column] = match[2]
-        elif table.is_numeric(column) and priced.isdisjoint(
-            [*re.split(r"[\s_(',)]", name), *name.rsplit(".", 1)]
-        ):
+        elif table.is_numeric(column) and not priced & {*re.split(r"[\s_(',)]", name), *name.rsplit(".", 1)}:
             others.append(column)
     if not any(asset.lower() in choices.assets for asset in groups):
-        others = _without_labels(table, others, choices)
-        _refuse_figures(table, others, choices, alone=False)
+        others = _assets_among(table, others, choices, alone=False)
     groups |= {names[column]: {column: names[column]} for column in others}
     return dict(sorted(groups.items(), key=lambda group: min(group[1])))
 
@@ -135,9 +132,7 @@ def _is_one_asset(table: ParsedSheet, choices: Choices) -> bool:
 
 
 def _among(table: ParsedSheet, headings: dict[int, str], keys: frozenset[str]) -> list[int]:
-    return [
-        column for column, field in headings.items() if key(field) in keys and table.holds_anything(column)
-    ]
+    return [c for c, field in headings.items() if key(field) in keys and table.holds_anything(c)]
 
 
 def _value_column(table: ParsedSheet, headings: dict[int, str], choices: Choices) -> int:
@@ -154,12 +149,9 @@ def _value_column(table: ParsedSheet, headings: dict[int, str], choices: Choices
         else:
             found = prices if choices.kind == "prices" else returns
         if not found:
-            known = [column for column, field in headings.items() if key(field) in fields.PRICES]
-            found = known if choices.priced else []
-            numeric = [column for column in headings if table.is_numeric(column)]
-            found = found or [
-                c for c in numeric if not (_is_label(table, c) or _is_figure(table, c, choices))
-            ]
+            known = [c for c, field in headings.items() if key(field) in fields.PRICES and choices.priced]
+            numeric = [c for c in headings if table.is_numeric(c) and not _is_label(table, c)]
+            found = known or [column for column in numeric if not _is_figure(table, column, choices)]
     if len(found) != 1:
         names = some([headings[column] for column in found or headings], 12)
         raise DataError(f"it is not clear which column to read: {names}. Name it with {option('column')}.")
@@ -168,34 +160,44 @@ def _value_column(table: ParsedSheet, headings: dict[int, str], choices: Choices
 
 def _wide(table: ParsedSheet, stem: str, choices: Choices) -> Arranged:
     wanted = [column for column in table.columns if table.name(column).lower() in choices.assets]
-    columns = []
-    for column in wanted or table.columns:
-        cells = table.columns[column]
-        if isinstance(cells, Text):
+    columns, ignored = [], []
+    for column, cells in table.columns.items():
+        if not isinstance(cells, Text):
+            (columns if cells.dtype.kind == "f" else ignored).append(column)
+        elif column in wanted or not wanted:
             usable = table.is_numeric(column) or cells.bare.str.match(r"[-+]?\d").any()
-        else:
-            usable = cells.dtype.kind == "f"
-        columns += [column] if usable else []
-    if table.dates is None and not wanted and table.columns and (first := min(table.columns)) not in columns:
-        cells = table.columns[first]
+            (columns if usable else ignored).append(column)
+    if table.dates is None and ignored and ignored[0] == min(table.columns):
+        cells = table.columns[ignored[0]]
         raise DataError(
             f"the first column holds neither dates nor numbers, but {as_text(cells).at(0)!r}. Each row must "
             f"be a close. If these are dates, name their form with {option('date_format')}."
         )
-    if ignored := [table.name(column) for column in wanted or table.columns if column not in columns]:
-        table.notes.append(f"Not read as assets: {some(ignored)}.")
-    columns = _without_labels(table, columns, choices)
+    table.notes += [f"Not read as assets: {some([*map(table.name, ignored)])}."] if ignored else []
+    columns = columns if wanted else _assets_among(table, columns, choices)
     if not columns:
         raise DataError("no column that could be an asset holds numbers. Is this the right file?")
     names = [table.name(c) if table.names[c] or len(columns) > 1 or wanted else stem for c in columns]
-    if choices.priced and not wanted and resembles_bars([table.figures(column) for column in columns[:13]]):
-        raise DataError(
-            f"{some(names, 12)} look like one asset's open, high, low and close. Name the close with "
-            f"{option('column')} or, if they are different assets, list them with {option('assets')}."
-        )
-    _refuse_figures(table, columns, choices)
     numbers = [table.numbers(column) for column in columns]
     return Arranged(_frame(_dates(table, numbers), names, numbers, choices.duplicates).sort_index(), columns)
+
+
+def _assets_among(table: ParsedSheet, columns: list[int], choices: Choices, alone: bool = True) -> list[int]:
+    """Labels are left out. Bars, other figures, and an index among shares are a question."""
+    labels = [column for column in columns if _is_label(table, column)]
+    if named := [table.names[column] for column in labels if table.names[column]]:
+        table.notes.append(f"Not read as assets: {some(named)}.")
+    names = {column: table.name(column) for column in columns if column not in labels}
+    if choices.priced and len(names) <= 12 and resembles_bars([table.figures(column) for column in names]):
+        raise DataError(
+            f"{some([*names.values()], 12)} look like one asset's open, high, low and close. Name the close "
+            f"with {option('column')} or, if they are different assets, list them with {option('assets')}."
+        )
+    odd = {"index", "level", *(fields.RETURN if choices.priced else ())}
+    odd = odd if not alone or any(last_word(name) not in odd for name in names.values()) else set()
+    if doubtful := [n for c, n in names.items() if last_word(n) in odd or _is_figure(table, c, choices)]:
+        raise not_assets(doubtful, list(names.values()), "prices" if choices.priced else "returns")
+    return list(names)
 
 
 def _is_label(table: ParsedSheet, column: int) -> bool:
@@ -209,28 +211,12 @@ def _is_label(table: ParsedSheet, column: int) -> bool:
 
 
 def _is_figure(table: ParsedSheet, column: int, choices: Choices) -> bool:
-    name, priced = table.names[column], choices.priced
+    """Among returns, Low or Earnings may name a portfolio of sorted shares."""
+    name = table.names[column]
     named = last_word(name) and {last_word(name), key(name)} & fields.FIGURE
-    if named and last_word(name) in ("change", "chg", "pct", "high", "low"):  # Or "Low" among sorted returns.
-        named = priced
-    return bool(named) or (priced and resembles_figure(table.figures(column)))
-
-
-def _without_labels(table: ParsedSheet, columns: list[int], choices: Choices) -> list[int]:
-    labels = [c for c in columns if table.name(c).lower() not in choices.assets and _is_label(table, c)]
-    if named := [table.names[column] for column in labels if table.names[column]]:
-        table.notes.append(f"Not read as assets: {some(named)}.")
-    return [column for column in columns if column not in labels]
-
-
-def _refuse_figures(table: ParsedSheet, columns: list[int], choices: Choices, alone: bool = True) -> None:
-    """Ask before dividends, earnings, or an index among shares, are traded."""
-    names = {c: table.name(c) for c in columns if table.name(c).lower() not in choices.assets}
-    odd = {"index", "level", *(fields.RETURN if choices.priced else ())}
-    odd = odd if not alone or any(last_word(name) not in odd for name in names.values()) else set()
-    doubtful = [name for c, name in names.items() if last_word(name) in odd or _is_figure(table, c, choices)]
-    if doubtful:
-        raise not_assets(doubtful, list(names.values()), "prices" if choices.priced else "returns")
+    if not choices.priced:
+        return last_word(name) in ("dividend", "div", "yield", "eps", "turnover")
+    return bool(named or resembles_figure(table.figures(column)))
 
 
 def not_assets(doubtful: list[str], names: list[str], what: str) -> DataError:
@@ -263,9 +249,7 @@ def one_row_a_date(frame: pd.DataFrame, duplicates: str | None) -> pd.DataFrame:
     if duplicates is None:
         low, high = dates.min(), dates.max()
         for row, column in np.argwhere((low < high).to_numpy())[:1]:
-            raise _two_values(
-                low.columns[column], low.index[row], low.iat[row, column], high.iat[row, column]
-            )
+            raise _two_values(low.columns[column], low.index[row], *(t.iat[row, column] for t in (low, high)))
     return dates.last() if duplicates == "last" else dates.first()
 
 

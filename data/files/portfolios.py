@@ -1,5 +1,6 @@
 """Files of holdings and of weights."""
 
+import csv
 import os
 import re
 from collections.abc import Sequence
@@ -32,13 +33,29 @@ def read_holdings(
     if named is not None and len(named) not in (2, 3):
         raise DataError(_name_the_columns())
     with sheets.opening(path):
-        rows = [[printable(cell) for cell in row] for row in sheets.rows_of(path, sheets.Style(**style))]
+        rows = [
+            [printable(sheets.cell_text(cell)) for cell in row] for row in _rows(path, sheets.Style(**style))
+        ]
         held = positions_in(rows, named, sheets.Style(**style))
         if held == {}:
             raise DataError("there are no holdings under the header.")
     if held is None:
         return _plain_holdings(read_table(path, **style), path)
     return pd.Series(held, dtype=float, name="shares")
+
+
+def _rows(path: Path, style: sheets.Style) -> list[Any]:
+    """Every row of a small file, whatever tables it holds."""
+    with sheets.undamaged(path):
+        if path.suffix.lower() in sheets.WORKBOOK:
+            return sheets.workbook_rows(path, style.sheet)[0]
+        if sheets.is_parquet(path):
+            table = sheets.parquet_table(path)
+            table = table.reset_index(drop=not any(table.index.names)).astype(object)
+            return [table.columns, *table.where(table.notna(), None).to_numpy()]
+        with sheets.text_file(sheets.in_utf8(path, style.encoding)) as file:
+            lines = file.readlines()
+        return list(csv.reader(lines, delimiter=sheets.delimiter_of(lines), skipinitialspace=True))
 
 
 def _name_the_columns() -> str:

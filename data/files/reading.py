@@ -6,21 +6,21 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ...common import option, printable, recorded, some, when
+from ..adjustments import adjusted_as_stated, volume_in_money, with_delistings
 from ..errors import DataError, unknown
-from ..faults import Fault
+from ..faults import Fault, Inspection
 from ..frames import check_size, positions, split_names
 from ..market import Market
 from ..notes import left_out
 from ..periods import Bound, date_range
 from . import fields, sheets
 from .cells import Text
-from .corporate_actions import History, prices_of, relatives_of
 from .fields import key, last_word
 from .layouts import Arranged, Choices, arrange, not_assets, one_row_a_date
 from .lookalikes import ENOUGH_ROWS, resembles_growth, resembles_levels
@@ -31,6 +31,17 @@ Source = str | os.PathLike[str]
 KINDS = "prices", "relatives", "returns", "percent"
 TABLE_SUFFIXES = ".csv", ".tsv", ".csv.gz", ".tsv.gz", *sheets.PARQUET, *sheets.WORKBOOK
 SNAPSHOT_LABEL = re.compile(r"Date \(prices, delay (\d+)\)")
+MISSING_RETURNS, CRSP_CODES = [-99.99, -999.0], [-44.0, -55.0, -66.0, -77.0, -88.0, -99.0]
+"""How Kenneth French's data library, and CRSP, write a missing return."""
+
+
+class History(NamedTuple):
+    """One file's prices or relatives. `raw` are the assets whose closes may hide splits."""
+
+    values: pd.DataFrame
+    volume: Any
+    traded: Any = None
+    raw: Sequence[str] = ()
 
 
 @recorded
@@ -62,77 +73,64 @@ def read(
         if value is not None and value not in known:
             raise unknown(what, value, known)
     wanted = [] if assets is None else [assets, *split_names(assets)] if isinstance(assets, str) else assets
-    choices = Choices(kind, column, duplicates, frozenset(str(asset).lower() for asset in wanted))
+    choices = Choices(
+        kind, column, duplicates, adjust_splits, frozenset(str(asset).lower() for asset in wanted)
+    )
     inputs = [source] if isinstance(source, pd.DataFrame) else _files(source)
-    style, histories, notes, delays, raw = Style(date_format, decimal, sheet, encoding), [], [], [], set()
+    style, histories, notes, delays = Style(date_format, decimal, sheet, encoding), [], [], []
     for one in inputs:
         with sheets.opening(one) if isinstance(one, Path) else nullcontext():
-            table = ParsedSheet(
-                sheets.load(one, style) if isinstance(one, Path) else sheets.from_frame(one), style
-            )
-            snapshot = SNAPSHOT_LABEL.fullmatch(table.label)
-            delays += [int(snapshot[1])] if snapshot else []
+            loaded = sheets.load(one, style) if isinstance(one, Path) else sheets.from_frame(one)
+            table, chosen = ParsedSheet(loaded, style), choices
+            if snapshot := SNAPSHOT_LABEL.fullmatch(table.label):
+                delays.append(int(snapshot[1]))
+                named = frozenset(name.lower() for name in table.names.values())
+                chosen = replace(choices, kind=kind or "prices", assets=named)
             stem = Path(one.name.removesuffix(".gz")).stem if isinstance(one, Path) else "asset0"
-            named = frozenset(name.lower() for name in table.names.values())
-            chosen = replace(choices, kind=kind or "prices", assets=named) if snapshot else choices
-            arranged = arrange(table, stem, chosen)
-            histories.append(history := _history(table, arranged, chosen))
-        if history.raw or (adjust_splits and key(arranged.field) not in fields.ADJUSTED):
-            raw |= set(history.values.columns)
+            arranged, history = arrange(table, stem, chosen), _prices if chosen.priced else _relatives
+            histories.append(history(table, arranged, chosen))
         notes += table.notes
-    frame = _joined([history.values for history in histories], duplicates)
-    one_file_each = len(inputs) == frame.shape[1] > 1 and all(h.values.shape[1] == 1 for h in histories)
-    if assets is not None:
-        frame = frame.iloc[:, positions(list(frame.columns), assets)]
+    frames, volumes, closes, raws = zip(*histories, strict=True)
+    frame = _joined(frames, duplicates)
+    one_file_each = len(inputs) == frame.shape[1] > 1 and all(part.shape[1] == 1 for part in frames)
+    frame = frame if assets is None else frame.iloc[:, positions(list(frame.columns), assets)]
     notes = list(dict.fromkeys(notes))
     notes = notes if len(notes) < 7 else [*notes[:5], f"{len(notes) - 5:,} more remarks on the files."]
-    frame = _without_empty_rows(frame, kind in (None, "prices"), start, end, notes)
-
-    def panel(tables: list[pd.DataFrame | None]) -> Any:
-        given = [table for table in tables if table is not None]
-        return _joined(given, duplicates or "last").reindex_like(frame) if given else None
-
-    volume, traded = panel([h.volume for h in histories]), panel([h.traded for h in histories])
+    frame = _without_empty_rows(frame, choices.priced, start, end, notes)
+    given = ([part for part in parts if part is not None] for parts in (volumes, closes))
+    volume, traded = (_joined(p, duplicates or "last").reindex_like(frame) if p else None for p in given)
     try:
-        if kind in (None, "prices"):
-            # A snapshot's prices were accepted when it was made.
+        if choices.priced:
+            # What a snapshot holds was accepted when it was made.
             accepted = len(delays) == len(inputs)
-            wide = all(history.traded is None for history in histories) and len(inputs) == 1
+            ruin = accepted or (traded is None and len(inputs) == 1 and _ends_at_zeros(frame.to_numpy()))
             market = Market.from_history(
-                frame,
-                start,
-                end,
+                *(frame, start, end),
                 common_start=one_file_each,
                 volume=volume,
                 unadjusted=None if traded is None else traded.fillna(frame),
                 rounds_per_year=rounds_per_year,
                 trust_prices=trust_prices or accepted,
                 adjust_splits=adjust_splits,
-                zeros=zeros or ("bankrupt" if accepted or (wide and _ends_at_zeros(frame)) else None),
-                raw=raw,
+                zeros=zeros or ("bankrupt" if ruin else None),
+                raw=set().union(*raws),
             )
         else:
             market = _of_relatives(frame, volume, rounds_per_year, trust_prices)
             market = market if start is None and end is None else market.between(start, end)
     except Fault as fault:
-        raise _with_advice(fault, frame, traded, kind) from None
+        raise _with_advice(fault, frame, traded, choices) from None
     names = [one.name if isinstance(one, Path) else "table" for one in inputs]
     return replace(market, source=some(names, 2), delay=max(delays, default=0)).noting(*notes)
 
 
-def read_table(
-    path: Source,
-    *,
-    date_format: str | None = None,
-    decimal: str | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-) -> pd.DataFrame:
-    """Any table, in the file's order: numbers as floats, text as text, and dates, if any, as the index."""
-    path, style = Path(path).expanduser(), Style(date_format, decimal, sheet, encoding)
-    with sheets.opening(path):
-        table = ParsedSheet(sheets.load(path, style), style)
-        columns = []
+def read_table(path: Source, **style: str | None) -> pd.DataFrame:
+    """Any table, in the file's order: numbers as floats, text as text, and dates, if any, as the index.
+
+    style: `date_format`, `decimal`, `sheet` and `encoding`, as for `read`.
+    """
+    with sheets.opening(path := Path(path).expanduser()):
+        table, columns = ParsedSheet(sheets.load(path, Style(**style)), Style(**style)), []
         for column, cells in table.columns.items():
             names_assets = key(table.names[column]) in fields.ASSET
             if isinstance(cells, Text) and (names_assets or not table.is_numeric(column)):
@@ -150,13 +148,7 @@ def _files(source: Source | Sequence[Source]) -> list[Path]:
     files = []
     for given in [source] if isinstance(source, str | os.PathLike) else source:
         path = Path(given).expanduser()
-        # A partitioned Parquet table is a folder, and counts as one file.
-        parts = (
-            path.suffix.lower() in sheets.PARQUET
-            or any(path.glob("*=*/**/*.parquet"))
-            or any(path.glob("part[-.]0*.parquet"))
-        )
-        if parts or not path.is_dir():
+        if sheets.is_parquet(path) or not path.is_dir():
             files.append(path)
             continue
         inside = sorted(file for file in path.iterdir() if not file.name.startswith((".", "~$")))
@@ -170,36 +162,50 @@ def _files(source: Source | Sequence[Source]) -> list[Path]:
     return files
 
 
-def _history(table: ParsedSheet, arranged: Arranged, choices: Choices) -> History:
-    """Prices as prices, and every other kind as relatives."""
-    frame, field, kind = arranged.values, key(arranged.field), choices.kind
-    shown_as_percent = np.array([column in table.percent for column in arranged.columns])
+def _prices(table: ParsedSheet, arranged: Arranged, choices: Choices) -> History:
+    prices, field, stated = arranged.values, key(arranged.field), arranged.stated
     # A column that calls itself a price is believed where it is too short to judge.
-    if kind is None and (field not in fields.PRICES or len(frame) >= ENOUGH_ROWS):
-        names = [arranged.field] if field else frame.columns
-        seems = all(key(name) in fields.RETURN or last_word(name) in fields.RETURN for name in names)
-        if seems := resembles_growth(frame.to_numpy()) or ((seems or shown_as_percent.any()) and "returns"):
+    if choices.kind is None and (field not in fields.PRICES or len(prices) >= ENOUGH_ROWS):
+        named = field in fields.RETURN or all(last_word(name) in fields.RETURN for name in prices.columns)
+        named = named or not table.percent.isdisjoint(arranged.columns)
+        if seems := resembles_growth(prices.to_numpy()) or (named and "returns"):
             raise DataError(
                 f"the values look like {seems}, not prices. Say what they are: {option('kind', 'relatives')} "
                 f"(1.01 for a gain of 1%), {option('kind', 'returns')} (0.01), "
                 f"{option('kind', 'percent')} (1) or {option('kind', 'prices')}."
             )
-    if kind in (None, "prices"):
-        return prices_of(arranged, table.notes)
-    history = relatives_of(arranged, None if kind == "relatives" else ~shown_as_percent & (kind == "percent"))
-    levels = resembles_levels(history.values.to_numpy(), 3 if kind == "relatives" else 1.2)
-    if choices.column is None and field not in fields.RETURN and levels.any():
-        if field or (levels.all() and not choices.assets):
-            raise DataError(
-                f"the values look like prices, not {kind}. Say {option('kind', 'prices')}, or name what to "
-                f"read as {kind} with {option('column' if field else 'assets')}."
+    if field in fields.CLOSE:
+        table.notes.append(f"Read {arranged.field}, which counts dividends only if it was adjusted for them.")
+    traded = prices = prices.abs() if field == "prc" else prices  # CRSP gives a quote a minus sign.
+    if (adjusted := field in fields.ADJUSTED) and (close := stated("close")) is not None:
+        traded = close.where(close > 0, prices)
+    raw = not adjusted and (choices.adjust_splits or arranged.bars) and stated("split") is None
+    prices = adjusted_as_stated(prices, adjusted, stated, table.notes)
+    return History(prices, volume_in_money(stated, traded), traded if field else None, [*prices] * raw)
+
+
+def _relatives(table: ParsedSheet, arranged: Arranged, choices: Choices) -> History:
+    kind, field, stated = choices.kind, key(arranged.field), arranged.stated
+    codes = MISSING_RETURNS + CRSP_CODES * (field in ("ret", "retx") and kind == "returns")
+    values = arranged.values.mask(arranged.values.isin(codes))
+    scale = np.array([100 if kind == "percent" and c not in table.percent else 1 for c in arranged.columns])
+    values = values if kind == "relatives" else 1 + values / np.broadcast_to(scale, values.shape[1])
+    levels = resembles_levels(values.to_numpy(), 3 if kind == "relatives" else 1.2)
+    doubtful = [name for name in values.columns[levels] if field or name.lower() not in choices.assets]
+    if doubtful and choices.column is None and field not in fields.RETURN:
+        if field or levels.all():
+            mend = (
+                f"Say {option('kind', 'prices')}, or insist with {option('column' if field else 'assets')}."
             )
-        if doubtful := [name for name in frame.columns[levels] if name.lower() not in choices.assets]:
-            raise not_assets(doubtful, list(frame.columns), "returns")
-    return history
+            raise DataError(f"the values look like prices, not {kind}. {mend}")
+        if not choices.assets:
+            raise not_assets(doubtful, list(values.columns), "returns")
+    if (final := stated("delisting")) is not None:
+        values = with_delistings(values, final / scale.max())
+    return History(values, volume_in_money(stated, stated("price")))
 
 
-def _joined(frames: list[pd.DataFrame], duplicates: str | None) -> pd.DataFrame:
+def _joined(frames: Sequence[pd.DataFrame], duplicates: str | None) -> pd.DataFrame:
     if len(frames) == 1:
         return frames[0]
     if not all(isinstance(frame.index, pd.DatetimeIndex) for frame in frames):
@@ -222,45 +228,30 @@ def _without_empty_rows(frame: pd.DataFrame, prices: bool, start: Bound, end: Bo
     return frame if kept.all() else frame.loc[kept]
 
 
-def _ends_at_zeros(prices: pd.DataFrame) -> bool:
+def _ends_at_zeros(prices: np.ndarray) -> bool:
     """Whether every zero has an empty cell under it, which is how a snapshot shows a bankruptcy."""
-    zero, values = prices.to_numpy() == 0, prices.to_numpy()
-    return not zero[-1].any() and bool(np.isnan(values[1:][zero[:-1]]).all())
+    return not (prices[-1] == 0).any() and bool(np.isnan(prices[1:][prices[:-1] == 0]).all())
 
 
 def _of_relatives(frame: pd.DataFrame, volume: Any, per_year: float | None, trusted: bool) -> Market:
-    values, present = frame.to_numpy(), np.asarray(frame.notna().to_numpy().any(axis=0))
-    # A zero that the asset outlives is likely a gap, unless every round has one, as in a horse race.
-    for asset in (
-        () if trusted or (values == 0).any(axis=1).all() else np.flatnonzero((values == 0).any(axis=0))
-    ):
-        ruin = int((values[:, asset] == 0).argmax())
-        if ((values[ruin:, asset] > 0) & (values[ruin:, asset] != 1)).any():
-            close = frame.index[ruin] if isinstance(frame.index, pd.DatetimeIndex) else ruin + 1
-            raise DataError(
-                f"{frame.columns[asset]} on {when(close)}: all is lost, yet it moves again later. "
-                f"Leave a missing value empty, or accept it with {option('trust_prices', True)}."
-            )
+    present = np.asarray(frame.notna().to_numpy().any(axis=0))
     market = Market.from_relatives(frame.loc[:, present], rounds_per_year=per_year)
-    market = market if present.all() else market.noting(left_out(list(frame.columns[~present])))
+    Inspection(market.assets, market.closes, trusted).revivals(market.relatives)
     if volume is not None and market.dated:
         market = market.with_signal("volume", volume.loc[:, present], lag=0)
-    return market
+    return market if present.all() else market.noting(left_out(list(frame.columns[~present])))
 
 
-def _with_advice(fault: Fault, frame: pd.DataFrame, traded: Any, kind: str | None) -> DataError:
+def _with_advice(fault: Fault, frame: pd.DataFrame, traded: Any, choices: Choices) -> DataError:
     advice, values = [fault.mend or "Correct it, or leave the cell empty."], frame[fault.asset]
-    if fault.kind == "negative" and kind is None:
+    if fault.kind == "negative" and choices.kind is None:
         if traded is not None and (traded[fault.asset][values < 0] > 0).all():
             advice.append(f"Or read the unadjusted close, with {option('column', 'Close')}.")
-        elif values.median() < 20 and values.min() >= -100:
-            advice.append(
-                f"For returns, say {option('kind', 'percent' if values.min() < -1 else 'returns')}."
-            )
-    if kind in (None, "prices") and fault.after is not None and fault.kind != "zero":
+        elif values.median() < 20 and (lowest := values.min()) >= -100:
+            advice.append(f"For returns, say {option('kind', 'percent' if lowest < -1 else 'returns')}.")
+    if choices.priced and fault.after is not None and fault.kind != "zero":
         advice.append(f"Or begin after it, with {option('start', when(fault.after))}.")
-    if frame.shape[1] > 1:
-        advice.append(f"Or list the other assets with {option('assets')}.")
+    advice += [f"Or list the other assets with {option('assets')}."] * (frame.shape[1] > 1)
     fault.args = (" ".join([fault.finding, *advice]),)
     return fault
 

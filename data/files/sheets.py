@@ -8,7 +8,6 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -67,31 +66,19 @@ def opening(path: Path) -> Iterator[None]:
 
 
 def load(path: Path, style: Style) -> Sheet:
-    with _undamaged(path):
-        if path.suffix.lower() in PARQUET or path.is_dir():
-            return from_frame(_parquet(path))
+    with undamaged(path):
+        if is_parquet(path):
+            return from_frame(parquet_table(path))
         if path.suffix.lower() not in WORKBOOK:
-            return _text(_in_utf8(path, style.encoding), style.mark)
-        rows, percent = _workbook(path, style.sheet)
-        header = find_header([[_as_text(cell) for cell in row] for row in rows[:HEAD_ROWS]])
+            return _text(in_utf8(path, style.encoding), style.mark)
+        rows, percent = workbook_rows(path, style.sheet)
+        header = find_header([[cell_text(cell) for cell in row] for row in rows[:HEAD_ROWS]])
         columns = [_from_cells(cells) for cells in itertools.zip_longest(*rows[header.start :])]
         return Sheet(header._replace(decimal=None), columns, percent=percent)
 
 
-def rows_of(path: Path, style: Style) -> list[list[str]]:
-    """Every row of a small file as text, whatever tables it holds. Parquet holds just one, and gives none."""
-    with _undamaged(path):
-        if path.suffix.lower() in WORKBOOK:
-            return [[_as_text(cell) for cell in row] for row in _workbook(path, style.sheet)[0]]
-        if path.suffix.lower() in PARQUET or path.is_dir():
-            return []
-        with _lines(_in_utf8(path, style.encoding)) as file:
-            lines = file.readlines()
-        return list(csv.reader(lines, delimiter=_delimiter(lines), skipinitialspace=True))
-
-
 @contextlib.contextmanager
-def _undamaged(path: Path) -> Iterator[None]:
+def undamaged(path: Path) -> Iterator[None]:
     suffix = path.suffix.lower()
     if suffix in (".xls", ".ods", ".numbers", ".json", ".zip"):
         raise DataError(f"{suffix} files cannot be read. Save the table as CSV, xlsx or Parquet.")
@@ -110,7 +97,7 @@ def _undamaged(path: Path) -> Iterator[None]:
         raise DataError(f"the file cannot be read ({printable(error)}). Check it, or save it anew.") from None
 
 
-def _in_utf8(path: Path, encoding: str | None) -> Any:
+def in_utf8(path: Path, encoding: str | None) -> Any:
     """The file, or its text in a buffer."""
     if encoding is None:
         return path
@@ -121,11 +108,11 @@ def _in_utf8(path: Path, encoding: str | None) -> Any:
         raise DataError(f"there is no encoding {encoding!r}. Try cp1252, utf-16, gbk or shift-jis.") from None
 
 
-def _lines(source: Any) -> io.TextIOWrapper:
+def text_file(source: Any) -> io.TextIOWrapper:
     return io.TextIOWrapper(pa.input_stream(source), encoding="utf-8-sig")
 
 
-def _delimiter(lines: list[str]) -> str:
+def delimiter_of(lines: list[str]) -> str:
     """The first of these that most lines with a digit hold outside quotes. Commas may be decimal."""
     lines = [re.sub('"[^"]*"', "0", line[:2000]).strip(" \n") for line in lines if re.search(r"\d", line)]
     for mark in "\t;|,":
@@ -135,11 +122,11 @@ def _delimiter(lines: list[str]) -> str:
 
 
 def _text(path: Any, decimal: str | None) -> Sheet:
-    with _lines(path) as file:
+    with text_file(path) as file:
         lines = list(itertools.islice(iter(lambda: file.readline(LONGEST_LINE), ""), HEAD_ROWS))
     if any("\0" in line for line in lines):
         raise UnicodeError
-    delimiter = _delimiter(lines)
+    delimiter = delimiter_of(lines)
     rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
     header = find_header(rows)
     header = header._replace(decimal=decimal or header.decimal)
@@ -153,7 +140,7 @@ def _text(path: Any, decimal: str | None) -> Sheet:
                 columns = _regular_columns(source(), header, delimiter, rows[header.start])
                 return Sheet(header, columns, unclear)
     # Arrow takes only rows of one length.
-    with _lines(path) as file:
+    with text_file(path) as file:
         rows = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
         columns = itertools.zip_longest(*itertools.islice(rows, header.start, None), fillvalue="")
         return Sheet(header, [Text.of(column) for column in columns], unclear)
@@ -161,7 +148,7 @@ def _text(path: Any, decimal: str | None) -> Sheet:
 
 def _padded(path: Any, delimiter: str, width: int) -> io.BytesIO:
     """The file with its short lines, such as a footnote, filled out with empty cells."""
-    with _lines(path) as file:
+    with text_file(path) as file:
         lines = (line.rstrip("\n") + delimiter * (width - 1 - line.count(delimiter)) for line in file)
         return io.BytesIO("\n".join(lines).encode())
 
@@ -200,7 +187,7 @@ def _from_arrow(column: Any) -> Column:
     return Text.coded(column.indices.to_numpy(), column.dictionary.to_pandas())
 
 
-def _workbook(path: Path, name: str | None) -> tuple[list[list[Any]], set[int]]:
+def workbook_rows(path: Path, name: str | None) -> tuple[list[list[Any]], set[int]]:
     """A sheet's rows of values, and the columns that show fractions as percentages."""
     import openpyxl
 
@@ -215,11 +202,11 @@ def _workbook(path: Path, name: str | None) -> tuple[list[list[Any]], set[int]]:
         if len(tables) > 1:
             titles = some([page.title for page in tables], 12)
             raise DataError(f"several sheets hold numbers ({titles}). Choose one with {option('sheet')}.")
-        rows, percent, valueless = [], set(), set()
+        rows, formats, valueless = [], set(), set()
         for row in tables[0].iter_rows():
             rows.append([cell.value for cell in row])
             numeric: Any = [cell for cell in row if cell.data_type == "n" and hasattr(cell, "row")]
-            percent |= {cell.column - 1 for cell in numeric if cell.value and _scales(cell.number_format)}
+            formats |= {(cell.column - 1, cell.number_format) for cell in numeric if cell.value}
             valueless |= {(cell.row, cell.column) for cell in numeric if cell.value is None}
             check_size(len(rows), len(row))
         if valueless:
@@ -227,25 +214,18 @@ def _workbook(path: Path, name: str | None) -> tuple[list[list[Any]], set[int]]:
             page.reset_dimensions()
             for cell in itertools.chain.from_iterable(page.iter_rows()):
                 if cell.data_type == "f" and (cell.row, cell.column) in valueless:
-                    raise DataError(
-                        f"cell {cell.coordinate} holds a formula without a stored value. "
-                        "Open the workbook in a spreadsheet program and save it, which stores the values."
-                    )
-    return rows, percent
-
-
-@cache
-def _scales(number_format: str | None) -> bool:
-    """A percent sign in quotes, or after a backslash, is only printed."""
-    return "%" in re.sub(r'"[^"]*"|[\\_*].', "", number_format or "")
+                    mend = "Open the workbook in a spreadsheet program, and save it."
+                    raise DataError(f"cell {cell.coordinate} holds a formula without a stored value. {mend}")
+    # A percent sign in quotes, or after a backslash, is only printed.
+    return rows, {column for column, shown in formats if "%" in re.sub(r'"[^"]*"|[\\_*].', "", shown or "")}
 
 
 def _holds_numbers(page: Any) -> bool:
     rows = page.iter_rows(max_row=HEAD_ROWS, values_only=True)
-    return sum(any(re.fullmatch(r"\W*\d[-+e\d.,: ]*\W*", _as_text(c)) for c in row) for row in rows) > 1
+    return sum(any(re.fullmatch(r"\W*\d[-+e\d.,: ]*\W*", cell_text(c)) for c in row) for row in rows) > 1
 
 
-def _as_text(cell: Any) -> str:
+def cell_text(cell: Any) -> str:
     # The exponent keeps 1.234 from ever being taken for a number with a thousands mark.
     if isinstance(cell, float):
         return f"{cell:.17e}" if cell % 1 else f"{cell:.0f}"
@@ -255,10 +235,15 @@ def _as_text(cell: Any) -> str:
 def _from_cells(cells: Iterable[Any]) -> Column:
     if all(cell is None or type(cell) in (int, float) for cell in cells):
         return np.array(cells, dtype=float)
-    return Text.of([_as_text(cell) for cell in cells])
+    return Text.of([cell_text(cell) for cell in cells])
 
 
-def _parquet(path: Path) -> pd.DataFrame:
+def is_parquet(path: Path) -> bool:
+    parts = itertools.chain(path.glob("*=*/**/*.parquet"), path.glob("part[-.]0*.parquet"))
+    return path.suffix.lower() in PARQUET or any(parts)
+
+
+def parquet_table(path: Path) -> pd.DataFrame:
     """One file, or a folder of parts, in which a subfolder such as `ticker=KO` stands for a column."""
     from pyarrow import parquet
 
@@ -270,7 +255,7 @@ def _parquet(path: Path) -> pd.DataFrame:
             with parquet.ParquetFile(part) as file:
                 check_size(rows := rows + file.metadata.num_rows, file.metadata.num_columns)
                 parts.append(file.read().to_pandas().assign(**keys))
-    return parts[0] if len(parts) == 1 else pd.concat(parts)
+    return pd.concat(parts)
 
 
 def from_frame(frame: pd.DataFrame) -> Sheet:
@@ -294,4 +279,4 @@ def _from_series(series: pd.Series) -> Column:
         return pd.DatetimeIndex(series).tz_localize(None).to_numpy()
     if series.dtype.kind in "fiu":
         return series.to_numpy(float, na_value=np.nan)
-    return Text.of(series.map(_as_text, na_action="ignore") if series.dtype == object else series)
+    return Text.of(series.map(cell_text, na_action="ignore") if series.dtype == object else series)

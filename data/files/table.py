@@ -17,7 +17,7 @@ from .sheets import Sheet, Style
 
 SAMPLE_ROWS = 200
 CLOCK = r"[012]?\d:[0-5]\d(?::[0-5]\d[.\d]*)?(?: ?[A-Za-z+-].*)?"
-MULTIPLES = {"K": 1e3, "M": 1e6, "B": 1e9}
+MULTIPLES = {"": 1.0, "K": 1e3, "M": 1e6, "B": 1e9}
 
 
 class ParsedSheet:
@@ -36,7 +36,7 @@ class ParsedSheet:
         self.label, self.dates, self.notes = "", None, []
         if labelled:
             self._find_dates(style.date_format)
-            self._join_times()
+            self.dates = self.dates and self._with_times(self.dates)
             self._drop_unnamed_columns()
 
     def _find_dates(self, date_format: str | None) -> None:
@@ -64,26 +64,20 @@ class ParsedSheet:
         if {"year", "month"} <= set(named) and not any(map(_holds_dates, self.columns.values())):
             texts = [as_text(self.columns.pop(column)) for column in parts]
             rows = zip(*(text.values.to_numpy()[text.codes] for text in texts), strict=True)
-            self.columns[parts[0]], self.names[parts[0]] = (
-                Text.of(["-".join(r).strip("-") for r in rows]),
-                "Date",
-            )
+            self.columns[parts[0]] = Text.of(["-".join(row).strip("-") for row in rows])
+            self.names[parts[0]] = "Date"
 
-    def _join_times(self) -> None:
+    def _with_times(self, dates: Dates) -> Dates:
         """Times of day in a column of their own, as 15:30, 1530 or 153000, join the dates."""
-        for column, cells in self.columns.items() if self.dates else ():
+        for column, cells in self.columns.items():
             if key(self.names[column]) in fields.TIME and self.is_whole(column):
                 numbers = self.figures(column)
                 text = as_text(numbers * (100 if np.nanmax(numbers) <= 2400 else 1), "06.0f")
                 cells = Text(text.codes, text.values.str.replace(r"^(..)(..)(..)$", r"\1:\2:\3", regex=True))
-            if (
-                self.dates
-                and isinstance(cells, Text)
-                and all(re.fullmatch(CLOCK, cells.at(r)) for r in (0, -1))
-            ):
-                self.dates = self.dates.at_times(cells)
+            if isinstance(cells, Text) and all(re.fullmatch(CLOCK, cells.at(row)) for row in (0, -1)):
                 del self.columns[column]
-                return
+                return dates.at_times(cells)
+        return dates
 
     def _drop_unnamed_columns(self) -> None:
         named = max((column for column, name in self.names.items() if name), default=len(self.names))
@@ -123,9 +117,8 @@ class ParsedSheet:
         if (cells.numeric | cells.missing).all():
             return cells.numbers(mark)[cells.codes]
         parts = cells.values.str.extract(r"^(.*?) ?([KMB]?)(?:(?:[:/]|-for-)(\d+))?$")
-        text, scale = Text.of(parts[0]), parts[1].map(MULTIPLES).astype(float)
-        scale = scale.fillna(1) / parts[2].astype(float).fillna(1)
-        return (text.numbers(mark)[text.codes] * scale.to_numpy())[cells.codes]
+        text, scale = Text.of(parts[0]), parts[1].map(MULTIPLES) / parts[2].astype(float).fillna(1)
+        return (text.numbers(mark)[text.codes] * scale.to_numpy(float))[cells.codes]
 
     def numbers(self, column: int) -> np.ndarray:
         cells = self.columns[column]
@@ -226,7 +219,7 @@ def _data_rows(
         return keep, []
     parts = [column[rows] for column in columns.values()]
     filled = np.sum([~blank(part) for part in parts], axis=0)
-    empty, beside = filled == 0, filled > ~blank(cells)[rows]
+    empty, heads = filled == 0, filled + (blank(cells)[rows] & (len(columns) == 2)) > 1
     keep[rows[empty]] = False
     if label is None:
         for last in np.flatnonzero(keep)[-1:].tolist():
@@ -241,7 +234,7 @@ def _data_rows(
         below = row > last and (text or any(key(cell) in fields.TOTAL for cell in said))
         # A title after a blank row begins another table if a header comes before the next data.
         gap = (rows - np.arange(len(rows)) == row - at) & (rows >= row) & ~empty
-        new_title = said and not numbered[at] and row > 0 and not keep[row - 1] and beside[gap].any()
+        new_title = said and not numbered[at] and row > 0 and not keep[row - 1] and heads[gap].any()
         if text and text == heading:
             keep[row] = False
         elif below or new_title:
