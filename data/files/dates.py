@@ -123,9 +123,8 @@ def _readings(values: Any, order: str | None) -> dict[str, pd.DatetimeIndex]:
         return {"quarters": pd.PeriodIndex(values, freq="Q").to_timestamp(how="end").normalize()}
     if order is None and values.str.fullmatch(r"\d\d?\.\d\d?\.\d{4}").all():
         order = "dmy"
-    values = values.str.replace(WEEKDAY, "", regex=True).str.replace(
-        r"(\d)(?:st|nd|rd|th)", r"\1", regex=True
-    )
+    values = values.str.replace(WEEKDAY, "", regex=True)
+    values = values.str.replace(r"(\d)(?:st|nd|rd|th)", r"\1", regex=True)
     values = values.str.replace("([A-Za-z]{3})[A-Za-z]+", r"\1", regex=True)
     values = values.str.replace("[-/., 年月日]+", "-", regex=True).str.strip("-")
     numeric = ORDERS[order] if order else [pattern for patterns in ORDERS.values() for pattern in patterns]

@@ -47,9 +47,11 @@ CLOSE = keys(
 )
 PRICE = keys(
     "price prices last lastprice prc nav kurs zuletzt dernier cours último precio prezzo preço laatste"
-    " senaste ostatnio"
+    " senaste ostatnio mthprc dlyprc"
 )
-RETURN = keys("return returns ret retx totalreturn dailyreturn monthlyreturn relative relatives rendite")
+RETURN = keys(
+    "return returns ret retx mthret dlyret totalreturn dailyreturn monthlyreturn relative relatives rendite"
+)
 BAR = keys(
     "open high low vol bid ask openprice highprice lowprice erster eröffnung hoch tief hoog laag"
     " 开盘 最高 最低 开盘价 最高价 最低价 始値 高値 安値"
@@ -69,8 +71,8 @@ STATED = {
 """What a file may state beside the column that is read."""
 BESIDE_PRICES = keys("umsatz 成交量").union(*STATED.values()) - CLOSE - PRICE
 FIGURE = BESIDE_PRICES | keys(
-    "dividend div dividende earnings eps yield ratio pe cpi turnover shares outstanding marketcap mktcap"
-    " change chg pct open high low count earningspershare dividendpershare"
+    "dividend div dividende earnings eps yield ratio pe cpi turnover shares outstanding marketcap mktcap aum"
+    " change chg pct open high low count earningspershare dividendpershare totalnetassets netassets"
 )
 """The last words of names for what is known about an asset, and is not its price."""
 PRICES = ADJUSTED | CLOSE | PRICE

@@ -33,9 +33,7 @@ def find_header(rows: list[list[str]]) -> Header:
     if not kinds.any():
         raise DataError("the file is empty.")
     if not (kinds >= NUMBER).any():  # A table of nothing but answers, such as experts' advice.
-        kinds[cells.values.str.lower().isin(fields.ANSWERS).to_numpy()[cells.codes].reshape(kinds.shape)] = (
-            NUMBER
-        )
+        kinds[np.isin(cells.values.str.lower(), [*fields.ANSWERS])[cells.codes].reshape(kinds.shape)] = NUMBER
     start = _first_data_row(kinds)
     if start < len(rows) and not kinds[:start].any() and _numbers_the_columns(rows[start]):
         start += 1
@@ -56,33 +54,28 @@ def find_header(rows: list[list[str]]) -> Header:
     # A row under the header is data, however faulty, if it holds a number, or a name in a table of names.
     of_assets = np.array([key(name) in fields.ASSET for name in (names + [""] * width)[:width]])
     named = (kinds[start] == WORD) & (of_assets | ~(kinds[start] == DATE).any())
-    faulty = [
-        row
-        for row in range(last + 1, start)
-        if ((kinds[row] >= NUMBER) | (named & (kinds[row] == WORD))).any()
-    ]
-    start = min([*faulty, start])
+    faulty = ((kinds >= NUMBER) | (named & (kinds == WORD))).any(axis=1)
+    start = next((row for row in range(last + 1, start) if faulty[row]), start)
     return Header(start, names, tickers, proven_mark([cells], slice(start * width, None)))
 
 
 def _first_data_row(kinds: np.ndarray) -> int:
     """The first row that is like most: dates and numbers where the others have them."""
-    data = kinds[(kinds >= NUMBER).any(axis=1)]
+    numbered = (kinds >= NUMBER).any(axis=1)
+    data = kinds[numbered]
     if not len(data):
         return len(kinds)
     votes = np.array([(data == kind).sum(axis=0) for kind in (DATE, NUMBER, WORD)])
     usual = np.where(votes.any(axis=0), np.array([DATE, NUMBER, WORD])[votes.argmax(axis=0)], BLANK)
-    fits = ((kinds == usual) | (kinds == BLANK) | (usual < NUMBER)).all(axis=1) & (kinds >= NUMBER).any(
-        axis=1
-    )
+    fits = ((kinds == usual) | (kinds == BLANK) | (usual < NUMBER)).all(axis=1) & numbered
     if (usual == DATE).any() and votes[0].max() * 2 >= len(data):
         fits &= kinds[:, votes[0].argmax()] == DATE
     filled = (kinds != BLANK).sum(axis=1)
     for row in np.flatnonzero(fits):
         below = next((other for other in range(row + 1, len(kinds)) if filled[other]), row)
-        if fits[below] or filled[below] <= filled[row] or (kinds[below] >= NUMBER).any():
+        if fits[below] or filled[below] <= filled[row] or numbered[below]:
             return int(row)
-    return int((kinds >= NUMBER).any(axis=1).argmax())
+    return int(numbered.argmax())
 
 
 def _numbers_the_columns(row: list[str]) -> bool:
@@ -113,12 +106,10 @@ def two_levels(rows: list[list[str]]) -> tuple[list[str], list[str]] | None:
         if levels[1][column]:
             levels[0][column] = levels[0][column] or levels[0][column - 1]
     for headings, tickers in levels, levels[::-1]:
-        keys = [
-            key(field) for field, ticker in zip(headings[1:], tickers[1:], strict=True) if field and ticker
-        ]
+        pairs = [pair for pair in zip(headings[1:], tickers[1:], strict=True) if all(pair)]
+        keys = [key(heading) for heading, _ in pairs]
         assets = {ticker for ticker in tickers[1:] if ticker.lower() not in fields.MISSING}
-        pairs = {pair for pair in zip(headings[1:], tickers[1:], strict=True) if all(pair)}
         grid = len(set(keys)) < len(keys) or key(tickers[0]) in fields.TICKER
-        if assets and grid and len(pairs) == len(keys) and fields.PRICES & set(keys):
+        if assets and grid and len(set(pairs)) == len(pairs) and fields.PRICES & set(keys):
             return [label, *headings[1:]], ["", *tickers[1:]]
     return None

@@ -3,9 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,8 +26,7 @@ COMPOUND = re.compile(
 """A two-level name flattened into one, such as AAPL.Close or Close_AAPL."""
 
 
-@dataclass(frozen=True)
-class Choices:
+class Choices(NamedTuple):
     kind: str | None
     column: str | None
     duplicates: str | None
@@ -41,8 +39,7 @@ class Choices:
         return self.kind in (None, "prices")
 
 
-@dataclass
-class Arranged:
+class Arranged(NamedTuple):
     values: pd.DataFrame
     columns: list[int]
     """The table's columns that the values came from."""
@@ -92,9 +89,7 @@ def _fields_by_asset(table: ParsedSheet, choices: Choices) -> dict[str, dict[int
             if ticker and column in names and table.is_numeric(column):
                 groups.setdefault(ticker, {})[column] = names[column]
         return groups
-    matches = {
-        c: m for c, name in names.items() if (m := COMPOUND.fullmatch(name)) and bool(m[1]) != bool(m[3])
-    }
+    matches = {c: m for c in names if (m := COMPOUND.fullmatch(names[c])) and bool(m[1]) != bool(m[3])}
     priced = {m[1] or m[3] for m in matches.values() if key(m[2]) in fields.PRICES}
     lower = {name.lower() for name in names.values()}
     if not priced or fields.PRICES & set(map(key, lower)) or (choices.column or "?").lower() in lower:
@@ -202,21 +197,23 @@ def _assets_among(table: ParsedSheet, columns: list[int], choices: Choices, alon
 
 def _is_label(table: ParsedSheet, column: int) -> bool:
     """Whether a column holds row numbers, codes, parts of the date, volumes or dividends, and says so."""
-    name = table.names[column]
-    if not name:
-        return np.array_equal(table.figures(column), np.arange(len(table.lines)))
-    counter = last_word(name) in fields.COUNTER or name in ("ID", "TIME", "YEAR", "MONTH", "HOUR")
-    beside = last_word(name) and (key(name) in fields.BESIDE_PRICES or last_word(name) == "volume")
-    return bool(beside) or ((counter or key(name) in fields.CODE) and table.is_whole(column))
+    name, word = table.names[column], last_word(table.names[column])
+    if column == 0 and key(name) in fields.ROW_LABEL and table.dates and (word or not key(name)):
+        return table.is_whole(column) and bool(np.diff(table.figures(column)).all())
+    counter = word in fields.COUNTER or key(name) in fields.CODE or name in ("ID", "TIME", "YEAR", "MONTH")
+    beside = word == "volume" or (word and key(name) in fields.BESIDE_PRICES)
+    return bool(beside) or (counter and table.is_whole(column))
 
 
 def _is_figure(table: ParsedSheet, column: int, choices: Choices) -> bool:
     """Among returns, Low or Earnings may name a portfolio of sorted shares."""
-    name = table.names[column]
-    named = last_word(name) and {last_word(name), key(name)} & fields.FIGURE
+    name, word = table.names[column], last_word(table.names[column])
     if not choices.priced:
-        return last_word(name) in ("dividend", "div", "yield", "eps", "turnover")
-    return bool(named or resembles_figure(table.figures(column)))
+        return word in ("dividend", "div", "yield", "eps", "turnover")
+    if word and (word in fields.FIGURE or key(name) in fields.FIGURE | fields.COUNTER):
+        return True
+    leads = column == 0 and bool(word) and not all(map(table.is_whole, table.columns))
+    return resembles_figure(table.figures(column), leads)
 
 
 def not_assets(doubtful: list[str], names: list[str], what: str) -> DataError:
@@ -273,12 +270,9 @@ def _ticker_column(table: ParsedSheet) -> int | None:
         return text[0] if text and (len(keys) == 2 or fields.FIELDS & set(keys.values())) else None
     if named := named or [c for c in keys if last_word(table.names[c]) in ("id", "code")]:
         return named[0]
-    texts = {
-        column: len(cells.values)
-        for column, cells in table.columns.items()
-        if isinstance(cells, Text) and len(cells.values) > 1 and not table.is_numeric(column)
-    }
-    return max(texts, key=lambda column: texts[column], default=None)
+    texts = {c: len(cells.values) for c, cells in table.columns.items() if isinstance(cells, Text)}
+    several = [column for column in texts if texts[column] > 1 and not table.is_numeric(column)]
+    return max(several, key=lambda column: texts[column], default=None)
 
 
 def _pivot(table: ParsedSheet, ticker: int) -> Callable[[np.ndarray, str | None], pd.DataFrame]:

@@ -4,8 +4,6 @@ import itertools
 
 import numpy as np
 
-from .dates import from_numbers
-
 SAMPLE_ROWS = 2000
 SAMPLE_COLUMNS = 50
 ENOUGH_ROWS = 20
@@ -39,33 +37,24 @@ def resembles_bars(columns: list[np.ndarray]) -> bool:
     return False
 
 
-def resembles_dates(numbers: np.ndarray) -> bool:
-    """Whether these are all dates of the form 20240131, or whole minutes of Unix time."""
-    if not (numbers >= 19e6).all() or not np.isfinite(numbers).all():
-        return False
-    fits = numbers.max() < 21e6 or (numbers.min() > 3e8 and not (numbers % 60).any() and np.ptp(numbers) > 0)
-    return bool(fits and (dates := from_numbers(numbers)) and not dates.distinct.hasnans)
+def resembles_figure(column: np.ndarray, leads: bool) -> bool:
+    """Whether a column behaves as dividends, dates, a code, a count of the rows or a volume would.
 
-
-def resembles_figure(column: np.ndarray) -> bool:
-    """Whether a column behaves as dividends, dates, a code, a count of the rows or a volume would."""
+    leads: it is the first column, and the others hold fractions.
+    """
     values = column[np.isfinite(column)][:SAMPLE_ROWS]
-    if len(values) < 3:
-        return False
-    if (positive := np.flatnonzero(values > 0)).size and 3 * len(positive) < np.ptp(positive) + 1:
-        return True
-    if (values % 1).any() or not len(positive):
-        return False
+    if len(positive := np.flatnonzero(values > 0)) < 2 or 3 * len(positive) <= np.ptp(positive):
+        return len(positive) > 1
     steps, moves = np.diff(values), abs(np.diff(np.log(values[positive])))
-    counts = len(values) >= 12 and values.min() <= 1 and (abs(steps) == 1).all() and not np.ptp(steps)
-    erratic = len(moves) > 2 and np.median(moves) > 0.15 and np.median(values) > 1e4
-    return bool(counts or erratic or (values[0] > 1e4 and not steps.any()) or resembles_dates(values))
+    counts = len(values) >= 12 and values[0] <= 1 and (steps == 1).all()
+    counts = counts or (leads and abs(np.sign(steps).sum()) == len(steps))
+    large = np.median(values) > 1e4 and (not steps.any() or (len(moves) > 2 and np.median(moves) > 0.15))
+    return not (values % 1).any() and bool(counts or large or values.min() > 19e6)
 
 
 def resembles_levels(relatives: np.ndarray, most: float) -> np.ndarray:
     """The columns that gain more than this in every round, and so are no returns."""
-    sample = relatives[:SAMPLE_ROWS]
-    return (np.fmin.reduce(sample) > most) & ((sample == sample).sum(axis=0) > 2)
+    return np.fmin.reduce(relatives[:SAMPLE_ROWS]) > (most if len(relatives) > 2 else 10)
 
 
 def resembles_growth(table: np.ndarray) -> str | None:

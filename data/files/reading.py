@@ -73,9 +73,7 @@ def read(
         if value is not None and value not in known:
             raise unknown(what, value, known)
     wanted = [] if assets is None else [assets, *split_names(assets)] if isinstance(assets, str) else assets
-    choices = Choices(
-        kind, column, duplicates, adjust_splits, frozenset(str(asset).lower() for asset in wanted)
-    )
+    choices = Choices(kind, column, duplicates, adjust_splits, frozenset(str(a).lower() for a in wanted))
     inputs = [source] if isinstance(source, pd.DataFrame) else _files(source)
     style, histories, notes, delays = Style(date_format, decimal, sheet, encoding), [], [], []
     for one in inputs:
@@ -85,7 +83,7 @@ def read(
             if snapshot := SNAPSHOT_LABEL.fullmatch(table.label):
                 delays.append(int(snapshot[1]))
                 named = frozenset(name.lower() for name in table.names.values())
-                chosen = replace(choices, kind=kind or "prices", assets=named)
+                chosen = choices._replace(kind=kind or "prices", assets=named)
             stem = Path(one.name.removesuffix(".gz")).stem if isinstance(one, Path) else "asset0"
             arranged, history = arrange(table, stem, chosen), _prices if chosen.priced else _relatives
             histories.append(history(table, arranged, chosen))
@@ -194,10 +192,8 @@ def _relatives(table: ParsedSheet, arranged: Arranged, choices: Choices) -> Hist
     doubtful = [name for name in values.columns[levels] if field or name.lower() not in choices.assets]
     if doubtful and choices.column is None and field not in fields.RETURN:
         if field or levels.all():
-            mend = (
-                f"Say {option('kind', 'prices')}, or insist with {option('column' if field else 'assets')}."
-            )
-            raise DataError(f"the values look like prices, not {kind}. {mend}")
+            mend = f"{option('kind', 'prices')}, or insist with {option('column' if field else 'assets')}"
+            raise DataError(f"the values look like prices, not {kind}. Say {mend}.")
         if not choices.assets:
             raise not_assets(doubtful, list(values.columns), "returns")
     if (final := stated("delisting")) is not None:
@@ -247,11 +243,12 @@ def _with_advice(fault: Fault, frame: pd.DataFrame, traded: Any, choices: Choice
     if fault.kind == "negative" and choices.kind is None:
         if traded is not None and (traded[fault.asset][values < 0] > 0).all():
             advice.append(f"Or read the unadjusted close, with {option('column', 'Close')}.")
-        elif values.median() < 20 and (lowest := values.min()) >= -100:
-            advice.append(f"For returns, say {option('kind', 'percent' if lowest < -1 else 'returns')}.")
+        elif values.median() < 20 and values.min() >= -100:
+            kind = "percent" if abs(values).max() > 1 else "returns"
+            advice.append(f"If these are returns, say {option('kind', kind)}.")
     if choices.priced and fault.after is not None and fault.kind != "zero":
         advice.append(f"Or begin after it, with {option('start', when(fault.after))}.")
-    advice += [f"Or list the other assets with {option('assets')}."] * (frame.shape[1] > 1)
+    advice += [f"Or list the other assets with {option('assets')}."] * bool((fault.latest < 0).any())
     fault.args = (" ".join([fault.finding, *advice]),)
     return fault
 

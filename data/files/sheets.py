@@ -156,18 +156,15 @@ def _padded(path: Any, delimiter: str, width: int) -> io.BytesIO:
 def _regular_columns(source: Any, header: Header, delimiter: str, first_row: list[str]) -> list[Column]:
     """Arrow reads each float exactly. Dates and tickers stay text: it would move zones and drop zeros."""
     names = [*header.names, *[""] * len(first_row)]
+    labels, block = [f"f{column}" for column in range(len(first_row))], max(1 << 22, 8192 * len(first_row))
     text = {
-        f"f{column}": pa.dictionary(pa.int32(), pa.string())
-        for column, cell in enumerate(first_row)
-        if re.search(r"\d[-:/]\d", cell) or fields.key(names[column]) in fields.ASSET
+        label: pa.dictionary(pa.int32(), pa.string())
+        for label, name, cell in zip(labels, names, first_row, strict=False)
+        if re.search(r"\d[-:/]\d", cell) or fields.key(name) in fields.ASSET
     }
     table = arrow_csv.read_csv(
         source,
-        arrow_csv.ReadOptions(
-            skip_rows=header.start,
-            column_names=[f"f{column}" for column in range(len(first_row))],
-            block_size=max(1 << 22, 8192 * len(first_row)),
-        ),
+        arrow_csv.ReadOptions(skip_rows=header.start, column_names=labels, block_size=block),
         arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
         arrow_csv.ConvertOptions(
             column_types=text,

@@ -12,11 +12,11 @@ from . import fields
 from .cells import Column, Text, as_text, blank, proven_mark, refuse_ambiguous
 from .dates import ORDERS, Dates, from_numbers, from_text
 from .fields import key, last_word
-from .lookalikes import resembles_dates
 from .sheets import Sheet, Style
 
 SAMPLE_ROWS = 200
 CLOCK = r"[012]?\d:[0-5]\d(?::[0-5]\d[.\d]*)?(?: ?[A-Za-z+-].*)?"
+DIGITS = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d\.0"
 MULTIPLES = {"": 1.0, "K": 1e3, "M": 1e6, "B": 1e9}
 
 
@@ -47,13 +47,19 @@ class ParsedSheet:
         self._join_calendar()
         label = _find_label(self.columns, self.names, date_format)
         self.label = "" if label is None else self.names[label]
-        keep, self.notes = _data_rows(self.columns, label, self.label, self.lines)
+        keep, self.notes = _data_rows(self, label)
         if not keep.any():
             raise DataError("there are no rows of numbers under the header.")
         if not keep.all():
             self.lines = self.lines[keep]
             self.columns = {column: cells[keep] for column, cells in self.columns.items()}
         self.dates = None if label is None else _parse_label(self.columns.pop(label), self.lines, date_format)
+        if (
+            self.dates
+            and self.label
+            and key(self.label) in (key(self.names[c]).rstrip("1") for c in self.columns)
+        ):
+            raise DataError(f"several columns are named {self.label}. Keep one, or give each asset a file.")
         if self.dates is None and key(self.label) in fields.DATE | fields.TIME:
             self.notes.append(f"The column {self.label} only numbers the rows, so there are no dates.")
 
@@ -107,7 +113,7 @@ class ParsedSheet:
 
     def is_whole(self, column: int) -> bool:
         numbers = self.figures(column)
-        return bool(np.isfinite(numbers).any() and not (numbers != numbers.round())[numbers == numbers].any())
+        return bool(np.isfinite(numbers).any() and not (numbers > np.floor(numbers)).any())
 
     def figures(self, column: int) -> np.ndarray:
         """The numbers in a column beside the prices, also as 1.2M or 3:2. Any other text is no number."""
@@ -154,14 +160,14 @@ def _find_label(columns: dict[int, Column], names: dict[int, str], date_format: 
     first = min(columns)
     if named or date_format:
         return named[0] if named else first
-    for column, cells in columns.items():
-        if not isinstance(cells, Text) and len(cells) > 1 and resembles_dates(cells[:SAMPLE_ROWS]):
+    for column, cells in columns.items():  # Dates of the form 20240131 need no name.
+        if not isinstance(cells, Text) and all(re.fullmatch(DIGITS, f"{n:.1f}") for n in cells[:SAMPLE_ROWS]):
             return column
     cells, name = columns[first][:SAMPLE_ROWS], key(names[first])
     numbers = cells.numbers(".")[cells.codes] if isinstance(cells, Text) else cells
     numbers = numbers[~blank(cells)]
     numbers = numbers[: np.r_[~np.isfinite(numbers), True].argmax()]
-    if len(numbers) < 2 or len(columns) < 2 or (numbers != numbers.round()).any():
+    if len(numbers) < 2 or len(columns) < 2 or (numbers % 1).any():
         return None
     labelled = name in fields.ROW_LABEL or last_word(names[first]) in fields.DATE | fields.TIME | {"dt"}
     ticker = names[first].isupper() and numbers[0] > 1
@@ -208,10 +214,9 @@ def _parse_label(cells: Column, lines: np.ndarray, date_format: str | None) -> D
     return dates
 
 
-def _data_rows(
-    columns: dict[int, Column], label: int | None, heading: str, lines: np.ndarray
-) -> tuple[np.ndarray, list[str]]:
+def _data_rows(table: ParsedSheet, label: int | None) -> tuple[np.ndarray, list[str]]:
     """All but blank rows, a repeated header, totals, footnotes and further tables. And a note on those."""
+    columns, lines = table.columns, table.lines
     cells = columns[min(columns) if label is None else label]
     unlabelled = _unlabelled(cells)
     rows, keep = np.flatnonzero(unlabelled), np.ones(len(cells), bool)
@@ -235,9 +240,10 @@ def _data_rows(
         # A title after a blank row begins another table if a header comes before the next data.
         gap = (rows - np.arange(len(rows)) == row - at) & (rows >= row) & ~empty
         new_title = said and not numbered[at] and row > 0 and not keep[row - 1] and heads[gap].any()
-        if text and text == heading:
+        header = text and text == table.label
+        if header and [*map(printable, said)] == [*filter(None, table.names.values())]:
             keep[row] = False
-        elif below or new_title:
+        elif below or new_title or header:
             keep[row:] = False
             return keep, [f"The table ends above line {lines[row]} ({printable(said[0])[:60]!r})."]
         elif numbered[at]:

@@ -140,6 +140,38 @@ def test_other_figures_are_a_question(save, name):
     assert read(path, assets=["AAA", name], zeros="missing").assets == ("AAA", name)
 
 
+@pytest.mark.parametrize("heading", ["", "#", "No.", "index", "Unnamed: 0"])
+@pytest.mark.parametrize("numbers", [ROWS, ROWS + 1, 2 * ROWS + 250])
+def test_row_numbers_before_the_dates_are_left_out(save, heading, numbers):
+    table = PRICES.reset_index().set_axis(pd.Index(numbers, name=heading))
+    assert read(save(table)).fingerprint == CLEAN.fingerprint
+
+
+@pytest.mark.parametrize(
+    ("heading", "labels"),
+    [("Jahr", [2020, 2021, 2022]), ("Dag", [45293, 45294, 45295]), ("Year", [2020.0, 2020.25, 2020.5])],
+)
+def test_labels_that_may_be_dates_are_a_question(save, heading, labels):
+    with pytest.raises(DataError, match=f"{heading} may hold"):
+        read(save(PRICES[:3].set_axis(pd.Index(labels, name=heading))))
+
+
+def test_other_assets_under_a_second_header_are_not_spliced_in(save):
+    market = read(save("Date,A\n2024-01-02,10\n2024-01-03,11\nDate,B\n2024-01-04,12\n2024-01-05,13\n"))
+    assert market.rounds == 1 and "ends above line 4" in market.notes[0]
+
+
+def test_columns_that_change_places_under_a_second_header_are_not_swapped(save):
+    text = "Date,A,B\n2024-01-02,10,12\n2024-01-03,11,13\nDate,B,A\n2024-01-04,13,11\n"
+    assert read(save(text)).prices.A.tolist() == [10, 11]
+
+
+def test_assets_with_dates_of_their_own_are_not_lined_up_by_row(save):
+    path = save("Date,A,Date,B\n2024-01-02,10,2024-01-03,50\n2024-01-03,11,2024-01-04,51\n")
+    with pytest.raises(DataError, match="several columns are named Date"):
+        read(path, assets="A,B")
+
+
 def test_run_asks_the_same_of_a_dataframe():
     with pytest.raises(DataError, match="Earnings may hold"):
         run(PRICES.assign(Earnings=np.linspace(6, 7, 30)), "buy-and-hold")
