@@ -13,6 +13,8 @@ from .listings import Listings, cells, first_true, last_true, listings_of, relat
 
 IMPLAUSIBLE_MOVE = 20 * (1 - 1e-12)
 """Either way. The quotient of two decimal prices can round to just under 20."""
+SPIKE = 4.5
+"""A calm asset that moves so far, and back within three rounds, had a bad price."""
 SPLITS = np.array([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 35, 40, 50, 60, 75, 100, 200, 1000])
 MONTH_ROUNDS = 21
 ZEROS = "missing", "bankrupt"
@@ -61,10 +63,8 @@ class Inspection:
             self.refuse("infinite", np.isinf(relatives), relatives, "the price's rise overflows")
         if (lowest < 0.75 or highest > 1.4) and (self.adjust_splits or not self.trust_prices):
             self._splits(prices, relatives)
-        if (lowest <= 1 / IMPLAUSIBLE_MOVE or highest >= IMPLAUSIBLE_MOVE) and not self.trust_prices:
-            jumps = (relatives >= IMPLAUSIBLE_MOVE) | ((relatives <= 1 / IMPLAUSIBLE_MOVE) & (relatives > 0))
-            mend = f"If that is real, accept it with {option('trust_prices', True)}."
-            self.refuse("jump", jumps, relatives, "the price {move} at once", mend)
+        if (lowest <= 1 / SPIKE or highest >= SPIKE) and not self.trust_prices:
+            self._jumps(relatives)
         return relatives, listings
 
     def refuse(self, kind: str, faulty: np.ndarray, values: np.ndarray, finding: str, mend: str = "") -> None:
@@ -123,6 +123,19 @@ class Inspection:
         places = [(gaps[asset], asset, "") for asset in np.flatnonzero(gaps < len(prices))]
         self._note("A price of zero was read as no price", places)
         return ruin
+
+    def _jumps(self, relatives: np.ndarray) -> None:
+        with np.errstate(all="ignore"):
+            sizes = np.where(relatives > 0, np.maximum(relatives, 1 / relatives), 0)
+        mend = f"If that is real, accept it with {option('trust_prices', True)}."
+        self.refuse("jump", sizes >= IMPLAUSIBLE_MOVE, relatives, "the price {move} at once", mend)
+        spikes = sizes >= SPIKE
+        spikes &= spikes.sum(axis=0) < len(relatives) / 4
+        for row, asset in zip(*cells(spikes), strict=True):
+            move, (before, after) = np.log(relatives[row, asset]), self._around(relatives[:, asset], row)
+            levels = move + np.r_[before[::-1][:3].cumsum(), after[:3].cumsum()]
+            spikes[row, asset] = (abs(levels) < 0.2).any() and np.median(abs(np.r_[before, after])) < 0.15
+        self.refuse("jump", spikes, relatives, "the price {move} and comes straight back", mend)
 
     def _splits(self, prices: np.ndarray, relatives: np.ndarray) -> None:
         suspect, adjusted, kept = np.zeros(relatives.shape, bool), [], []

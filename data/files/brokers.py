@@ -28,6 +28,7 @@ LOT = keys("lot lots taxlot")
 VALUE = re.compile(r"(?i)(?!.*(cost|book|chang|gain|%)).*(\bval\b|value|valeur|valor|wert|waarde|balance)")
 TOTAL = re.compile(r"(?i)^(grand |sub-? ?)?(totals?|summe|gesamt)\b|(?P<last>\b(sub)?totals?:?$)")
 MONEY = re.compile(r"(?i)(?<![a-z])(cash|f?core\b|pending activity|bargeld|geldkonto|liquidit)")
+MONEY_ROW = re.compile(r"(?!CASH$)(?i:([a-z]{3} )?cash( (&|and|balance|account|\(?[a-z]{3}\b).*)?)")
 MONEY_FUND = re.compile(r"(?i)money m(ar)?ke?t|\bsweep|\bcash (reserves|& cash|and cash)")
 MONEY_FUND_TICKER = re.compile(r"[A-Z]{3}XX\**|\w+\*\*")
 CURRENCY = re.compile(r"(?i)\b(cash|currency|forex|dollars?|euros?)\b")
@@ -65,6 +66,8 @@ class Row(NamedTuple):
         named = MONEY.search(self.ticker or texts) or MONEY_FUND.search(texts)
         if self.shares is None:
             return bool(named or MONEY.match(self.description))
+        if MONEY_ROW.fullmatch(self.label):
+            return self.value is None or self.shares in (0, 1) or abs(self.value - self.shares) < 0.011
         at_par = self.value is not None and abs(self.value - self.shares) < 0.011
         return at_par and bool(named or (len(self.ticker) == 3 and CURRENCY.search(texts)))
 

@@ -124,6 +124,7 @@ Symbol,Term,Shares,Cost
 ALDR,Long,25,1100
 ALDR,Short,15,700
 """,
+    "cash under another name": "Ticker,Shares\nALDR,40\nBRCH,20\nUSD Cash,200\nCash & Equivalents,500\n",
     "three accounts": "Account,Symbol,Qty\nA,ALDR,20\nB,ALDR,10\nC,ALDR,10\nA,BRCH,20\nA,cash,700\n",
     "decimal commas": "Depot\n\nBezeichnung;Symbol;Stück;Kurs;Wert\nAlder;ALDR;40;50,00;2.000,00\n"
     "Birch;BRCH;20;25,00;500,00\nGeldkonto;;;;700,00\nSumme;;;;3.200,00\n",

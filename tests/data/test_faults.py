@@ -62,6 +62,15 @@ def test_a_halving_stops_raw_bars_and_is_noted_elsewhere():
     assert crash.relatives.min() < 0.52
 
 
+@pytest.mark.parametrize("factor", [10, 0.1, 6.3])
+def test_a_slipped_decimal_point_stops_the_run(factor):
+    prices = moved(factor, until=42)
+    with pytest.raises(DataError, match=r'AAA on 2024-02-26: .*comes straight back.*start="2024-02-29"'):
+        read(prices)
+    assert read(prices, start="2024-02-29").prices.equals(TRUE[43:])
+    assert read(prices, trust_prices=True).prices.equals(prices)
+
+
 def test_a_bad_price_that_is_undone_is_no_split():
     market = Market.from_prices(moved(1 / 4, until=42), adjust_splits=True)
     assert "jump that reverses" in market.notes[0]
