@@ -74,8 +74,8 @@ class Inspection:
             return
         value, closes = values[rows[0], columns[0]], self.closes[len(self.closes) - len(faulty) :]
         move = f"falls to {value:.3g} of the last" if value < 1 else f"rises {value:.4g} times"
-        asset, close = self.assets[columns[0]], closes[rows[0]]
-        others = [self.assets[other] for other in np.unique(columns) if other != columns[0]]
+        asset, close = self.assets[int(columns[0])], closes[rows[0]]
+        others = [self.assets[other] for other in np.unique(columns).tolist() if other != columns[0]]
         finding = f"{printable(asset)} on {when(close)}: {finding.format(value=value, move=move)}."
         finding += f" The same goes for {some(others)}." if others else ""
         days: Any = closes.to_series().dt.normalize() if isinstance(closes, pd.DatetimeIndex) else None
@@ -104,7 +104,7 @@ class Inspection:
             self.refuse("zero", zero, relatives, "all is lost, yet it moves again later", mend)
 
     def absences(self, listings: Listings, what: str) -> None:
-        absent = [self.assets[asset] for asset in np.flatnonzero(listings.first == len(self.closes))]
+        absent = [self.assets[asset] for asset in np.flatnonzero(listings.first == len(self.closes)).tolist()]
         if absent:
             raise DataError(f"There is no {what} at all for {some(absent)}. Leave out what has no data.")
 

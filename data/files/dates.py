@@ -64,9 +64,9 @@ class Dates(NamedTuple):
 
 def from_numbers(numbers: np.ndarray) -> Dates | None:
     """Dates written as 20240131, 202401, 2024, a spreadsheet's serial day or Unix time, or else None."""
-    codes, distinct = pd.factorize(numbers)
-    distinct = np.asarray(distinct)
-    low, high = distinct.min(), distinct.max()
+    codes, found = pd.factorize(numbers)
+    distinct = np.asarray(found, float)
+    low, high = float(distinct.min()), float(distinct.max())
     for smallest, pattern, end in DIGITS:
         if smallest <= low and high < smallest * 1.25 and not (distinct % 1).any():
             dates = pd.to_datetime(distinct.astype(int).astype(str), format=pattern, errors="coerce")
@@ -75,7 +75,7 @@ def from_numbers(numbers: np.ndarray) -> Dates | None:
         return Dates(codes, pd.to_datetime(distinct, unit="D", origin="1899-12-30").round("s"))
     for unit, scale in ("s", 1), ("ms", 1e3), ("us", 1e6), ("ns", 1e9):
         # Near 1970, only whole minutes that lie days apart are taken for Unix time.
-        early = not (distinct % (60 * scale)).any() and 4e4 < (high - low) / scale / len(distinct) < 4e7
+        early = 4e4 < (high - low) / scale / len(distinct) < 4e7 and not (distinct % (60 * scale)).any()
         if max(high, -low) < 5e9 * scale and (low >= 1e8 * scale or early):
             return Dates(codes, pd.to_datetime(distinct, unit=unit))
     return None
@@ -108,9 +108,8 @@ def _by_pattern(values: Any, pattern: str) -> pd.DatetimeIndex:
     try:
         dates: Any = pd.DatetimeIndex(pd.to_datetime(values, format=pattern, errors="coerce"))
     except (ValueError, re.error):
-        raise DataError(
-            f"{option('date_format', pattern)} does not fit. Give dmy, mdy, ymd, or a pattern such as %d%m%Y."
-        ) from None
+        mend = "Give dmy, mdy, ymd, or a pattern such as %d%m%Y."
+        raise DataError(f"{option('date_format', pattern)} does not fit. {mend}") from None
     dates = dates.tz_localize(None)
     if "%y" in pattern:
         century = pd.DateOffset(years=100)

@@ -61,7 +61,7 @@ def find_header(rows: list[list[str]]) -> Header:
 
 def _first_data_row(kinds: np.ndarray) -> int:
     """The first row that is like most: dates and numbers where the others have them."""
-    numbered = (kinds >= NUMBER).any(axis=1)
+    numbered = (kinds >= NUMBER).sum(axis=1) > 0
     data = kinds[numbered]
     if not len(data):
         return len(kinds)

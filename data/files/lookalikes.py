@@ -43,13 +43,15 @@ def resembles_figure(column: np.ndarray, leads: bool) -> bool:
     leads: it is the first column, and the others hold fractions.
     """
     values = column[np.isfinite(column)][:SAMPLE_ROWS]
-    if len(positive := np.flatnonzero(values > 0)) < 2 or 3 * len(positive) <= np.ptp(positive):
-        return len(positive) > 1
+    positive = np.flatnonzero(values > 0)
+    sparse = len(positive) > 1 and 3 * len(positive) <= positive[-1] - positive[0]
+    if sparse or len(positive) < 2 or (values != values.round()).any():
+        return bool(sparse)
     steps, moves = np.diff(values), abs(np.diff(np.log(values[positive])))
     counts = len(values) >= 12 and values[0] <= 1 and (steps == 1).all()
     counts = counts or (leads and abs(np.sign(steps).sum()) == len(steps))
     large = np.median(values) > 1e4 and (not steps.any() or (len(moves) > 2 and np.median(moves) > 0.15))
-    return not (values % 1).any() and bool(counts or large or values.min() > 19e6)
+    return bool(counts or large or values.min() > 19e6)
 
 
 def resembles_levels(relatives: np.ndarray, most: float) -> np.ndarray:

@@ -90,7 +90,7 @@ def read(
         notes += table.notes
     frames, volumes, closes, raws = zip(*histories, strict=True)
     frame = _joined(frames, duplicates)
-    one_file_each = len(inputs) == frame.shape[1] > 1 and all(part.shape[1] == 1 for part in frames)
+    one_each = len(inputs) == frame.shape[1] > 1 and all(part.shape[1] == 1 for part in frames)
     frame = frame if assets is None else frame.iloc[:, positions(list(frame.columns), assets)]
     notes = list(dict.fromkeys(notes))
     notes = notes if len(notes) < 7 else [*notes[:5], f"{len(notes) - 5:,} more remarks on the files."]
@@ -102,16 +102,11 @@ def read(
             # What a snapshot holds was accepted when it was made.
             accepted = len(delays) == len(inputs)
             ruin = accepted or (traded is None and len(inputs) == 1 and _ends_at_zeros(frame.to_numpy()))
+            checks: Any = {"trust_prices": trust_prices or accepted, "adjust_splits": adjust_splits}
+            checks |= {"zeros": zeros or ("bankrupt" if ruin else None), "raw": set().union(*raws)}
+            panels: Any = {"volume": volume, "unadjusted": None if traded is None else traded.fillna(frame)}
             market = Market.from_history(
-                *(frame, start, end),
-                common_start=one_file_each,
-                volume=volume,
-                unadjusted=None if traded is None else traded.fillna(frame),
-                rounds_per_year=rounds_per_year,
-                trust_prices=trust_prices or accepted,
-                adjust_splits=adjust_splits,
-                zeros=zeros or ("bankrupt" if ruin else None),
-                raw=set().union(*raws),
+                frame, start, end, common_start=one_each, rounds_per_year=rounds_per_year, **panels, **checks
             )
         else:
             market = _of_relatives(frame, volume, rounds_per_year, trust_prices)
@@ -143,9 +138,8 @@ def read_table(path: Source, **style: str | None) -> pd.DataFrame:
 
 
 def _files(source: Source | Sequence[Source]) -> list[Path]:
-    files = []
-    for given in [source] if isinstance(source, str | os.PathLike) else source:
-        path = Path(given).expanduser()
+    files, given = [], [source] if isinstance(source, str | os.PathLike) else source
+    for path in (Path(name).expanduser() for name in given):
         if sheets.is_parquet(path) or not path.is_dir():
             files.append(path)
             continue
@@ -239,12 +233,12 @@ def _of_relatives(frame: pd.DataFrame, volume: Any, per_year: float | None, trus
 
 
 def _with_advice(fault: Fault, frame: pd.DataFrame, traded: Any, choices: Choices) -> DataError:
-    advice, values = [fault.mend or "Correct it, or leave the cell empty."], frame[fault.asset]
+    advice, values = [fault.mend or "Correct it, or leave the cell empty."], frame[fault.asset].to_numpy()
     if fault.kind == "negative" and choices.kind is None:
         if traded is not None and (traded[fault.asset][values < 0] > 0).all():
             advice.append(f"Or read the unadjusted close, with {option('column', 'Close')}.")
-        elif values.median() < 20 and values.min() >= -100:
-            kind = "percent" if abs(values).max() > 1 else "returns"
+        elif np.nanmedian(values) < 20 and np.nanmin(values) >= -100:
+            kind = "percent" if np.nanmax(abs(values)) > 1 else "returns"
             advice.append(f"If these are returns, say {option('kind', kind)}.")
     if choices.priced and fault.after is not None and fault.kind != "zero":
         advice.append(f"Or begin after it, with {option('start', when(fault.after))}.")
@@ -257,9 +251,12 @@ def market_of_prices(table: pd.DataFrame) -> Market:
     """Bars, long tables and those with other figures go to the reader. Relatives and returns are refused."""
     labels = {key(str(name)) for name in table.columns if len(table.columns) > 1}
     others = {last_word(str(name)) for name in table.columns} & (fields.FIGURE | fields.COUNTER - fields.DATE)
-    if table.columns.nlevels > 1 or others or labels & (fields.PRICES | fields.TICKER):
-        return read(table)
-    market = Market.from_prices(table)
+    try:
+        if table.columns.nlevels > 1 or others or labels & (fields.PRICES | fields.TICKER):
+            return read(table)
+        market = Market.from_prices(table)
+    except DataError as error:
+        raise DataError(f"{error}{' Options go to read(table, ...).' * ('=' in str(error))}") from None
     sample = market.prices.to_numpy()[:, :: max(len(market.assets) // 5, 1)]
     if len(sample) >= ENOUGH_ROWS and (kind := resembles_growth(sample)):
         raise DataError(

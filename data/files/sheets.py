@@ -248,7 +248,7 @@ def parquet_table(path: Path) -> pd.DataFrame:
     for part in sorted(path.rglob("*")) if path.is_dir() else [path]:
         inside = part.relative_to(path).parts
         if part.is_file() and not any(name.startswith(("_", ".")) for name in inside):
-            keys = dict(map(unquote, name.split("=", 1)) for name in inside[:-1] if "=" in name)  # pyright: ignore
+            keys = {k: unquote(v) for k, sign, v in (name.partition("=") for name in inside[:-1]) if sign}
             with parquet.ParquetFile(part) as file:
                 check_size(rows := rows + file.metadata.num_rows, file.metadata.num_columns)
                 parts.append(file.read().to_pandas().assign(**keys))

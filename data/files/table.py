@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -40,9 +41,7 @@ class ParsedSheet:
             self._drop_unnamed_columns()
 
     def _find_dates(self, date_format: str | None) -> None:
-        while len(self.columns) > 1 and not self.names[first := min(self.columns)]:
-            if self.holds_anything(first):
-                break
+        for first in takewhile(lambda c: not (self.names[c] or self.holds_anything(c)), [*self.columns][:-1]):
             del self.columns[first]
         self._join_calendar()
         label = _find_label(self.columns, self.names, date_format)
@@ -54,11 +53,7 @@ class ParsedSheet:
             self.lines = self.lines[keep]
             self.columns = {column: cells[keep] for column, cells in self.columns.items()}
         self.dates = None if label is None else _parse_label(self.columns.pop(label), self.lines, date_format)
-        if (
-            self.dates
-            and self.label
-            and key(self.label) in (key(self.names[c]).rstrip("1") for c in self.columns)
-        ):
+        if self.label and key(self.label) in {key(self.names[c].removesuffix(".1")) for c in self.columns}:
             raise DataError(f"several columns are named {self.label}. Keep one, or give each asset a file.")
         if self.dates is None and key(self.label) in fields.DATE | fields.TIME:
             self.notes.append(f"The column {self.label} only numbers the rows, so there are no dates.")
@@ -67,7 +62,7 @@ class ParsedSheet:
         """Where no column holds whole dates, those of the year, the month and the day become one."""
         named = {key(self.names[column]): column for column in self.columns}
         parts = [named[part] for part in ("year", "month", "day") if part in named]
-        if {"year", "month"} <= set(named) and not any(map(_holds_dates, self.columns.values())):
+        if {"year", "month"} <= set(named) and _find_label(self.columns, self.names, None) in (None, *parts):
             texts = [as_text(self.columns.pop(column)) for column in parts]
             rows = zip(*(text.values.to_numpy()[text.codes] for text in texts), strict=True)
             self.columns[parts[0]] = Text.of(["-".join(row).strip("-") for row in rows])
@@ -92,17 +87,14 @@ class ParsedSheet:
                 del self.columns[column]
             elif column > named and self.is_numeric(column):
                 line = self.lines[blank(self.columns[column]).argmin()]
-                raise DataError(
-                    f"line {line} has more values than the header has names. "
-                    "Name every column, and put quotes around numbers that hold the separator."
-                )
+                mend = "Name every column, and put quotes around numbers that hold the separator."
+                raise DataError(f"line {line} has more values than the header has names. {mend}")
 
     def name(self, column: int) -> str:
         return self.names[column] or f"column{column + 1}"
 
     def holds_anything(self, column: int) -> bool:
-        cells = self.columns[column]
-        return not (cells.missing if isinstance(cells, Text) else blank(cells)).all()
+        return not blank(self.columns[column]).all()
 
     def is_numeric(self, column: int) -> bool:
         """Whether most of what the column holds are numbers."""
@@ -190,9 +182,8 @@ def _holds_dates(cells: Column) -> bool:
 
 
 def _counts_rows(numbers: np.ndarray) -> bool:
-    steps = np.diff(numbers)
     dates = (numbers[0] >= 1800 and numbers[-1] < 2250) or not 0 <= numbers[0] < 10_000
-    return not dates and bool(np.isfinite(numbers).all() and ((steps >= 1) & (steps < 43_200)).all())
+    return not dates and all(np.isfinite(numbers)) and all(1 <= step < 43_200 for step in np.diff(numbers))
 
 
 def _parse_label(cells: Column, lines: np.ndarray, date_format: str | None) -> Dates | None:
@@ -210,7 +201,9 @@ def _parse_label(cells: Column, lines: np.ndarray, date_format: str | None) -> D
     dates = None if pattern else from_numbers(cells)
     if dates is None or dates.distinct.hasnans:
         digits = 8 if cells.max() > 1e6 else 6 if pattern else 0
-        return from_text(as_text(cells, ".2f" if (cells % 1).any() else f"0{digits}.0f"), lines, date_format)
+        return from_text(
+            as_text(cells, ".2f" if any(cells != cells.round()) else f"0{digits}.0f"), lines, date_format
+        )
     return dates
 
 

@@ -103,7 +103,7 @@ SAME_AS_CLEAN = {
     .assign(**{"AAA.Dividends": 0.5})
     .to_csv(),
     "long by date": LONG.sort_values("Date", kind="stable").iloc[:, ::-1].to_csv(index=False),
-    "long bars": TWO_LEVELS.stack("Ticker").to_csv(),
+    "long bars": TWO_LEVELS.stack("Ticker", future_stack=True).to_csv(),
     "three-row header": BY_FIELD.to_csv(),
     "tickers on top": TWO_LEVELS.to_csv(),
     "unlabelled levels": BY_FIELD.rename_axis(columns=[None, None]).to_csv(),

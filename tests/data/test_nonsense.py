@@ -21,11 +21,15 @@ PRICES = [
     "Date,Open,Close,Adj Close,Volume\n20240102,9,10,10,500\n20240103,10,11,11,600\n20240104,11,12,12,0\n",
     "Price,Close,Close\nTicker,A,B\nDate,,\n2024-01-02 16:00-05:00,10,20\n2024-01-03 16:00-05:00,11,21\n",
     "A title\n\n,Food,Oil\n202401,1.5%,-2.5%\n202402,0.5%,(1.0)\n202403,-99.99,3%\nTotal,2%,1%\n",
+    "Date,Time,Close,Prev Close,Split,Vol.\n2024-01-02,10:00,40,39,0,1.2M\n2024-01-02,11:00,10,40,4:1,5K\n",
+    "permno,date,prc,ret,dlret,cfacpr\n1,20240131,-10,C,,2\n1,20240229,6,0.2,,1\n1,20240331,,,-0.5,1\n",
+    "Year,Month,A,ID\n2024,1,10.5,1\n2024,2,0,2\n2024,3,11,3\n",
     "10\t20\n11\t21\n12\t19\n",
 ]
 HOLDINGS = [
     "ticker,shares\nAAA,120\nBBB,300.5\ncash,10000\n",
     "AAA,BBB,cash\n1,2,3\n",
+    "Symbol,Name,Qty,Value\nAAA,A,4,40\n01/02/2024,,4,40\nCash,,,$5\n\nDate,Symbol,Qty,Action\n,AAA,1,Buy\n",
     "Date;Symbol;Qty;Value\n2024-01-02;AAA;1,5;$20\n2024-01-02;BBB;2;$30\n;Total;;$50\n",
 ]
 WEIGHTS = [
@@ -120,6 +124,8 @@ def attempt(tmp_path_factory):
         column=["close"],
         assets=["AAA", "A,B"],
         start=["2024-01-03"],
+        adjust_splits=[True],
+        zeros=["missing", "bankrupt"],
         **STYLES,
     ),
 )

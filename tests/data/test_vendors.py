@@ -173,7 +173,7 @@ def test_assets_with_dates_of_their_own_are_not_lined_up_by_row(save):
 
 
 def test_run_asks_the_same_of_a_dataframe():
-    with pytest.raises(DataError, match="Earnings may hold"):
+    with pytest.raises(DataError, match=r"Earnings may hold.*read\(table"):
         run(PRICES.assign(Earnings=np.linspace(6, 7, 30)), "buy-and-hold")
 
 
@@ -251,6 +251,11 @@ def test_dates_as_numbers_are_found_under_any_name(save):
 def test_year_and_month_in_two_columns(save):
     market = read(save("Year,Month,AAA\n2023,11,10.5\n2023,12,11\n2024,1,12.6\n"))
     assert (market.assets, market.closes[-1]) == (("AAA",), pd.Timestamp("2024-01-31"))
+
+
+def test_year_and_month_beside_whole_dates(save):
+    table = PRICES.assign(Year=DATES.year, Month=DATES.month).set_axis(DATES.strftime("%Y%m%d"))
+    assert read(save(table)).fingerprint == CLEAN.fingerprint
 
 
 def test_years_with_their_months_as_decimals(save):
