@@ -173,7 +173,7 @@ def _positions(rows: list[Row], header: Sequence[str]) -> dict[str, float]:
             if re.fullmatch(r"\S+", row.ticker) and not re.fullmatch(r"[A-Z][a-z]+:?", row.ticker):
                 raise DataError(f"line {row.line}: {row.ticker} has no number of shares. Fill it in.")
             if row.value and row.label:
-                log.info("Not counted, for want of a number of shares: %s.", row.label)
+                log.info("Note: Not counted, for want of a number of shares: %s.", row.label)
         elif not _is_unnamed(row) or (row.description and not (above and row.description in above[0].cells)):
             above = by_asset.setdefault(row.description if _is_unnamed(row) else row.ticker, [])
             above.append(row._replace(ticker=row.label))
@@ -182,7 +182,7 @@ def _positions(rows: list[Row], header: Sequence[str]) -> dict[str, float]:
         else:
             raise DataError(f"line {row.line} has a number but no ticker. Name it, or remove the row.")
     if any(label != CASH for label, _ in money):
-        log.info("Counted as cash: %s.", some([f"{label} ({amount:,.2f})" for label, amount in money]))
+        log.info("Note: Counted as cash: %s.", some([f"{label} ({amount:,.2f})" for label, amount in money]))
     held = {name: _shares_of(name, lots, header) for name, lots in by_asset.items()}
     return held | ({CASH: sum(amount for _, amount in money)} if money else {})
 

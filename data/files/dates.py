@@ -49,8 +49,8 @@ class Dates(NamedTuple):
         later = (self.distinct + DAY / 2).normalize()
         sunday, weekend = pd.Series(days.day_of_week == 6), pd.Series(later.day_of_week >= 5)
         clocks = self.distinct - days if weekend.any() else np.zeros(len(days))
-        early = sunday.groupby(clocks).transform("any") & ~weekend.groupby(clocks).transform("any")
-        return days.where(~early.to_numpy(bool), later)
+        early, late = (np.asarray(day.groupby(clocks).transform("any"), bool) for day in (sunday, weekend))
+        return days.where(late | ~early, later)
 
     def of_rows(self, assets: np.ndarray | int = 0) -> pd.DatetimeIndex:
         return self.days(assets)[self.codes]

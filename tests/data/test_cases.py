@@ -134,3 +134,19 @@ def test_a_solvers_dust_in_a_table_of_weights(cli):
     weights = CASES / "weights_solver_dust.csv"
     shown = cli("run", "--file", CASES / "prices.csv", "--end", "2024-01-04", "--weights", weights, "--json")
     assert json.loads(shown.out)["strategies"][-1]["final_wealth"] == pytest.approx(52 / 50, abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("prices", "holdings", "asset", "order"),
+    [
+        ("prices", "schwab_like", "ALDR", 3200 / 2 / 50 - 40),
+        ("prices", "ibkr_like_lots", "BRCH", 2500 / 2 / 25 - 20),
+        ("crypto_prices", "fractional", "BIGC", (0.8 * 62_000 + 2000) / 2 / 62_000 - 0.8),
+        ("prices_last_missing", "cash", "BRCH", 1000 // 23),
+    ],
+)
+def test_holdings_become_orders(cli, prices, holdings, asset, order):
+    files = "--file", CASES / f"{prices}.csv", "--holdings", CASES / f"holdings_{holdings}.csv"
+    shown = cli("next", *files, "--end", "2024-01-05", "-s", "uniform-crp", "--json")
+    orders = {row["asset"]: row["order"] for row in json.loads(shown.out)["strategies"][0]["orders"]}
+    assert orders[asset] == pytest.approx(order, abs=1e-5)

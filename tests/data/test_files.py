@@ -391,6 +391,7 @@ def test_read_table_keeps_text_and_parses_numbers(save):
         ("yfinance_100x_AET.L", 23, "2022-05-03", "2022-06-06", 0, 1),
         ("yfinance_negative_adj_LSC.L", 670, "2022-01-04", "2024-08-30", 0, 1.418182),
         ("yfinance_bad_split_CNE.L", 10, "2023-05-04", "2023-05-18", 0, 0.889839),
+        ("yfinance_capital_gains_JENYX", 1256, "2021-01-11", "2026-01-09", 0, 1.512686),
         ("yahoo_classic_SPY", 92, "2020-09-01", "2021-01-12", 0, 1.083117),
         ("yahoo_classic_null_FTSE", 298, "2019-11-22", "2021-01-29", 0, 0.874529),
         ("nasdaq_com", 2517, "2010-06-03", "2020-06-02", 0, 8.602076),
