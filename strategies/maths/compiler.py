@@ -166,8 +166,9 @@ class _DiskCache(NullCache):
         payload = dumps(cres._reduce())
         try:
             FOLDER.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=FOLDER, delete=False) as file:
-                file.write(hashlib.sha256(key + payload).digest() + payload)
-            Path(file.name).replace(self._path((sig, self.dispatcher.targetoptions)))
+            with tempfile.TemporaryDirectory(dir=FOLDER) as drafts:  # Removed with whatever a failure leaves.
+                with tempfile.NamedTemporaryFile(dir=drafts, delete=False) as file:
+                    file.write(hashlib.sha256(key + payload).digest() + payload)
+                Path(file.name).replace(self._path((sig, self.dispatcher.targetoptions)))
         except OSError:
             _say_once("The compiled code cannot be kept. Set LOGWEALTH_CACHE to a writable folder.")

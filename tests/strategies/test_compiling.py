@@ -73,6 +73,19 @@ def test_largest(values):
     assert largest(np.array(values, float)) == max(values)
 
 
+def test_a_failed_write_leaves_no_temporary_file(tmp_path, monkeypatch):
+    attempts = []
+
+    def full(draft, target):
+        attempts.append(draft)
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("logwealth.strategies.maths.compiler.FOLDER", tmp_path)
+    monkeypatch.setattr("pathlib.Path.replace", full)
+    assert jit(lambda x: x + 1)(1) == 2
+    assert (len(attempts), list(tmp_path.iterdir())) == (1, [])
+
+
 def test_a_tilde_in_the_cache_folder_is_home(tmp_path):
     script = "from logwealth.strategies.maths.compiler import FOLDER; print(FOLDER)"
     environment = os.environ | {"HOME": str(tmp_path), "LOGWEALTH_CACHE": "~/kept"}
