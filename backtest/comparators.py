@@ -28,7 +28,7 @@ class Holding:
 
     market: Market
     """It alone, on the run's closes."""
-    against: Against
+    given: Against
     """What named it."""
 
     @property
