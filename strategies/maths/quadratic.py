@@ -126,7 +126,7 @@ def descend(a: Matrix, b: Vector, weights: Vector, face: Face, stale: bool = Fal
     return -1
 
 
-@simd
+@jit  # Not `simd`, under which two copies of an asset would round differently, by their place in the market.
 def _measure(a: Matrix, b: Vector, weights: Vector, anchor: int, slopes: Vector, noise: Vector) -> None:
     """The slope of a trade from the anchor to each asset, and how much of it may be rounding error."""
     for i in range(len(b)):

@@ -20,7 +20,6 @@ from ..maths import (
     jit,
     multiply,
     positions,
-    simd,
     spread_variance,
     top_up,
     unpack,
@@ -110,7 +109,7 @@ class _Rows(NamedTuple):
     covariance: Matrix
 
 
-@simd
+@jit
 def _slide(rows: _Rows, optimum: Vector, new: Vector, old: Vector, afresh: bool) -> None:
     """Take in a round and drop one. Starting afresh once in each window clears the rounding errors."""
     products, current, _ = rows
@@ -122,7 +121,7 @@ def _slide(rows: _Rows, optimum: Vector, new: Vector, old: Vector, afresh: bool)
                 products[i, j] += enters * new[j] - leaves * old[j]
 
 
-@simd
+@jit
 def _hold_few(
     optimum: Vector,
     covariance: Covariance,
