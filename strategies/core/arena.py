@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...common import AssetIndex
-from ..maths import Mask, Matrix
+from ..maths import Mask, Matrix, jit
 
 Value = TypeVar("Value")
 
@@ -70,14 +70,12 @@ class Arena:
     _known: _Known = field(default_factory=_Known, init=False, repr=False)
 
     def __post_init__(self) -> None:
-        full = self.listed.all(axis=1)
+        full = np.asarray(self.listed.all(axis=1))
         if full.all():
             listed = self.listed[:1]
-            vars(self).update(listed=listed, priced=listed, seen=listed, ragged=~full[:1])
+            vars(self).update(listed=listed, priced=listed, seen=listed, ragged=np.zeros(1, np.bool_))
         else:
-            seen = self.listed.copy()
-            for t in range(1, len(seen)):  # Many times faster than `accumulate` down a wide table.
-                seen[t] |= seen[t - 1]
+            seen = _so_far(self.listed)
             vars(self).update(seen=seen, ragged=np.logical_or.accumulate(~full))
 
     def with_assets(self, relatives: Matrix, names: tuple[str, ...], **changes: Any) -> "Arena":
@@ -168,6 +166,15 @@ class Arena:
         if t == self.rounds:
             return f"after the last close, {last}"
         return f"in the round of {self.closes[t + 1]:%Y-%m-%d} (last close seen: {last})"
+
+
+@jit
+def _so_far(listed: Mask) -> Mask:
+    seen, ever = np.empty(listed.shape, np.bool_), np.zeros(listed.shape[1], np.bool_)
+    for t in range(len(listed)):
+        for i in range(len(ever)):
+            seen[t, i] = ever[i] = ever[i] | listed[t, i]
+    return seen
 
 
 PANELS: dict[str, Panel] = {one.name: one.metadata[Panel] for one in fields(Arena) if one.metadata}

@@ -61,15 +61,24 @@ def _ragged_race(relatives: Matrix, listed: Mask, seen: Mask, growth: Vector) ->
     theirs, ours, gaps = np.zeros(assets), np.zeros(assets), np.empty(assets)
     regret, leaders, leader = np.empty(rounds), np.empty(rounds, np.int64), 0
     for t in range(rounds):
-        earned, x, inside, known = ln(growth[t]), relatives[t], listed[t], seen[t]
+        known = seen[t]
+        _extend(theirs, ours, relatives[t], listed[t], ln(growth[t]))
         for i in range(assets):
-            theirs[i] += ln(x[i] if inside[i] else 1.0)
-            ours[i] += earned if inside[i] else 0.0
-        for i in range(assets):
-            gap = 0.0 if theirs[i] == ours[i] else theirs[i] - ours[i]
+            gap = theirs[i] - ours[i]
+            gap = gap if gap == gap else 0.0  # Both are ruined.
             gaps[i] = gap if known[i] else -np.inf
         top = largest(gaps)
         if gaps[leader] < top:
             leader = position(gaps, top)
         regret[t], leaders[t] = top if known[leader] or top > -np.inf else 0.0, leader
     return regret, leaders
+
+
+@jit
+def _extend(theirs: Vector, ours: Vector, x: Vector, listed: Mask, earned: float) -> None:
+    """Both sides' log-wealth over each stock's own rounds. Without branches, so that it is vectorised."""
+    for i in range(len(x)):
+        gain = ln(x[i])
+        theirs[i] += gain if listed[i] else 0.0
+    for i in range(len(x)):
+        ours[i] += earned if listed[i] else 0.0
