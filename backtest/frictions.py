@@ -219,7 +219,7 @@ def _hashable(value: Any) -> Any:
     if isinstance(value, dict):
         return tuple(sorted(value.items()))
     if not isinstance(value, pd.Series | pd.DataFrame):
-        return value
+        return value.item() if isinstance(value, np.generic) else value
     digest = hashlib.sha256(repr(list(getattr(value, "columns", ()))).encode())
     digest.update(value.index.to_numpy("int64" if value.index.dtype.kind in "iu" else "M8[us]").tobytes())
     digest.update(value.to_numpy().tobytes())

@@ -12,7 +12,12 @@ from logwealth.strategies import built_ins, chain, overlays
 def playable():
     """Every built-in, with a strategy before each overlay."""
     after = {getattr(overlays, name) for name in overlays.__all__}
-    return [chain("expert-weighted:eta=5", rule) if rule in after else rule for rule in built_ins()]
+    return [
+        chain("expert-weighted:eta=5", rule(most=0.3) if rule.name == "cap" else rule)
+        if rule in after
+        else rule
+        for rule in built_ins()
+    ]
 
 
 def random_prices(rounds=120, assets=4, seed=0, volatility=0.02):

@@ -353,7 +353,7 @@ _signal_key = jit(signal_key)
 
 
 @jit
-def signal_rows(game: Any, key: int, window: int) -> Matrix:
+def signal_rows(game: Any, key: int, window: int | np.int64) -> Matrix:
     header = _header(game)
     if not 1 <= window <= 1_000_000:
         header[_FAULT], header[_DETAIL] = BAD_WINDOW, window

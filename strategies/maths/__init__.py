@@ -9,7 +9,6 @@ from .compiler import (
     jit,
     simd,
     subroutine,
-    thin,
 )
 from .log_optimal import combine, log_optimal
 from .logarithms import add_logs, exp, gradient, ln, log_wealth_of, logs, shortfall, softmax
@@ -39,7 +38,7 @@ __all__ = [
     "is_first_use", "is_ours", "jit", "largest", "ln", "log_optimal", "log_wealth_of", "logs",
     "minimise_quadratic", "move", "position", "project", "reallocate", "reallocate_rows",
     "shortfall", "simd", "slide_moments", "slide_products", "slide_sum", "softmax",
-    "subroutine", "sum_trail", "thin", "total", "uniform", "pack", "pack_rows", "positions", "store",
+    "subroutine", "sum_trail", "total", "uniform", "pack", "pack_rows", "positions", "store",
     "unpack", "Face", "empty_face", "equalise_risk", "multiply", "spread_variance", "top_up",
     "in_place",
 ]  # fmt: skip

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import platformdirs
+from numba import types
 from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
@@ -48,12 +49,6 @@ def jit(function: Function) -> Function:
 def simd(function: Function) -> Function:
     """Like `jit`, but sums may be reordered, which vectorises them. NaN and infinity keep their meaning."""
     return compile_lazily(function, fastmath={"reassoc", "contract"})
-
-
-def thin(function: Function) -> Function:
-    """Like `jit`, for a short helper that calls large ones. It is pasted into its caller, since each level
-    of calls has everything below it optimised again."""
-    return compile_lazily(function, inline="always")
 
 
 def in_place(function: Function) -> Function:
@@ -91,24 +86,25 @@ def forget_stale() -> None:
                     _users.discard(function)
 
 
-class _Compiled(CPUDispatcher):
+_Dispatcher: Any = CPUDispatcher
+
+
+class _Compiled(_Dispatcher):
     tracks_globals = True
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._cache = _DiskCache(self)
+        self.is_twin = "no_cpython_wrapper" in self.targetoptions
         self.key: Fingerprint | None = None
         """What its code was compiled from."""
 
     @functools.cached_property
-    def _numba_type_(self) -> Any:  # pyright: ignore[reportIncompatibleVariableOverride]
+    def _numba_type_(self) -> Any:
         """Compiled callers get a twin without an entry for Python, which needs no machine code of its own."""
-        self._twin = self
-        if "no_cpython_wrapper" not in self.targetoptions:
-            self._twin = _Compiled(
-                self.py_func, targetoptions=self.targetoptions | {"no_cpython_wrapper": True}
-            )
-        return CPUDispatcher._numba_type_.fget(self._twin)  # pyright: ignore[reportOptionalCall]
+        options = self.targetoptions | {"no_cpython_wrapper": True}
+        self._twin = self if self.is_twin else _Compiled(self.py_func, targetoptions=options)
+        return types.Dispatcher(self._twin)
 
     def compile(self, sig: Any) -> Any:
         with linking_lazily(self.targetctx):
@@ -152,7 +148,7 @@ class _DiskCache(NullCache):
         key, storable = self.dispatcher.key
         if storable:
             with contextlib.suppress(OSError):
-                stored = self._path((sig, self.dispatcher.targetoptions)).read_bytes()
+                stored = self._path((sig, self.dispatcher.is_twin)).read_bytes()
                 seal, payload = stored[:32], stored[32:]
                 if seal == hashlib.sha256(key + payload).digest():
                     return CompileResult._rebuild(target_context, *pickle.loads(payload))
@@ -169,6 +165,6 @@ class _DiskCache(NullCache):
             with tempfile.TemporaryDirectory(dir=FOLDER) as drafts:  # Removed with whatever a failure leaves.
                 with tempfile.NamedTemporaryFile(dir=drafts, delete=False) as file:
                     file.write(hashlib.sha256(key + payload).digest() + payload)
-                Path(file.name).replace(self._path((sig, self.dispatcher.targetoptions)))
+                Path(file.name).replace(self._path((sig, self.dispatcher.is_twin)))
         except OSError:
             _say_once("The compiled code cannot be kept. Set LOGWEALTH_CACHE to a writable folder.")

@@ -206,3 +206,12 @@ def test_weights_that_would_crowd_the_memory_are_played_again(monkeypatch):
     assert kept < 2 * market.relatives.nbytes
     for again, first in zip(pickle.loads(pickle.dumps(tight)), roomy, strict=True):
         np.testing.assert_array_equal(again.targets, first.targets)
+
+
+def test_costs_by_asset_can_give_way_to_a_numpy_number():
+    market = random_market()
+    result = run(market, "uniform-crp", cost_bps=dict.fromkeys(market.assets, 9))[0]
+    assert (
+        result.under(cost_bps=np.float64(5)).final_wealth
+        == run(market, "uniform-crp", cost_bps=5)[0].final_wealth
+    )
