@@ -4,9 +4,12 @@ import contextlib
 import gc
 import importlib.util
 import logging
+import os
 import pickle
+import signal
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
 from functools import cached_property, partial
@@ -100,7 +103,7 @@ class Processes(Executor):
 
         report = partial(_report, self._fractions.filename)
         self._pool = self._pool or ProcessPoolExecutor(
-            self.workers, initializer=receive, initargs=("", self._packed, report), env=_ONE_THREAD
+            self.workers, initializer=_start, initargs=(os.getpid(), self._packed, report), env=_ONE_THREAD
         )
         return self._pool.submit(work_on, "", number, batch)
 
@@ -116,6 +119,19 @@ class Processes(Executor):
     def _close(self) -> None:
         self._halt()
         self._folder.cleanup()
+
+
+def _start(caller: int, packed: bytes, report: Callable[[int, float], None]) -> None:
+    """A worker leaves Ctrl-C to its caller, and ends with it, however abruptly that ends."""
+
+    def watch() -> None:
+        while os.getppid() == caller or os.name == "nt":
+            time.sleep(1)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+    receive("", packed, report)
 
 
 def _report(file: Any, number: int, fraction: float) -> None:

@@ -81,6 +81,6 @@ def run(
 
     compile_on_two_cores(rules, market.ragged)
     with reporting("Playing", progress):
-        *played, _ = Executor().map(play, [*rules, None], here=is_plain)
+        *played, _ = Executor().map(play, [*rules, None], sizes=[1] * len(rules) + [0], here=is_plain)
     names = distinct(rule.name for rule in rules)
     return Results(simulator, tuple(replace(one, name=name) for one, name in zip(played, names, strict=True)))

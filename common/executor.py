@@ -1,7 +1,9 @@
 """Parallel work is a `map` over batches, which reports its progress and can be cancelled."""
 
 import contextlib
+import itertools
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -36,12 +38,14 @@ class Executor:
         work: Callable[[Batch], Outcome],
         batches: Sequence[Batch],
         *,
+        sizes: Sequence[float] | None = None,
         ahead: int | None = None,
         here: Callable[[Batch], bool] = lambda _: False,
         recover: Callable[[Batch, Callable[[Batch], Outcome]], Outcome] = lambda batch, alone: alone(batch),
     ) -> Iterator[Outcome]:
         """The outcome of each batch, in order. The first exception cancels the rest.
 
+        sizes: how much work each batch is, for the fraction done. By default they are alike.
         ahead: how many batches may be under way or waiting to be taken.
         here: whether to work on a batch in the caller's thread. Plain Python gains nothing from threads and
             may not be safe in them, while compiled code there would not hear Ctrl-C.
@@ -51,12 +55,15 @@ class Executor:
         parent, whole, failures, k = current_task(), Task(), [], 0
         parent.parts[whole], whole.stop.value = whole, parent.stop.value
         futures: dict[int, Any] = {}
+        sizes = sizes or [1] * len(batches)
+        before = [0, *itertools.accumulate(sizes)]
 
         def fraction() -> float:
             taken, tasks = k, whole.parts.copy()
             done = self._elsewhere() | {number: task.fraction() for number, task in tasks.items()}
             done |= {number: 1.0 for number, future in futures.copy().items() if future.done()}
-            return (taken + sum(done[number] for number in done if number >= taken)) / max(len(batches), 1)
+            under_way = sum(sizes[number] * done[number] for number in done if number >= taken)
+            return min((before[taken] + under_way) / (before[-1] or 1), 1.0)
 
         def attempt(number: int, batch: Batch) -> Outcome:
             task = whole.parts[number] = Task()
@@ -75,12 +82,13 @@ class Executor:
         def outcome(number: int, batch: Batch) -> Outcome:
             try:
                 future = futures.pop(number, None) or self._submit(attempt, number, batch)
-                while not whole.stop.value:  # Windows delivers Ctrl-C only between waits.
-                    with contextlib.suppress(TimeoutError):
-                        return future.result(TICK_SECONDS)
-                    if future.done():
-                        return future.result()
-                raise Cancelled
+                # A timeout on `result` that meets the start of Dask's fetch breaks its client for good.
+                done = threading.Event()
+                future.add_done_callback(lambda _: done.set())
+                while not (future.done() or done.wait(TICK_SECONDS)):  # Windows hears Ctrl-C between waits.
+                    if whole.stop.value:
+                        raise Cancelled
+                return future.result()
             except self.crash:
                 self._halt()
                 for other, lost in list(futures.items()):

@@ -61,10 +61,14 @@ def compare(
                 cells.append(crashed(rules[rule]))
         return cells
 
+    each = len(batches) // len(named)
+    sizes = None if named.lazy else [market.relatives.size for market in named.sequence for _ in range(each)]
     compiled = all(getattr(rule, "compiled", True) for rule in (*rules, against))
     executor = executor_for(compiled, len(batches), workers, scheduler)
     with reporting("Comparing", progress):
-        played = executor.map(games.play, batches, ahead=64 * executor.workers, recover=one_by_one)
+        played = executor.map(
+            games.play, batches, sizes=sizes, ahead=64 * executor.workers, recover=one_by_one
+        )
         cells = [cell for batch in played for cell in batch]
     names = dict(zip(distinct(rule.name for rule in rules), rules, strict=True))
     found = Comparison(named, names, frictions, cells)

@@ -109,7 +109,8 @@ def _play(each: Sequence[Trials], batches: list[_Batch], executor: Executor) -> 
 
     room = _WAITING_BYTES // (3 * max(trials.market.relatives.nbytes for trials in each))
     ahead = max(executor.workers + 1, min(room, 8 * executor.workers))
-    played = executor.map(partial(_play_batch, each), batches, ahead=ahead, recover=one_by_one)
+    sizes = [each[place].market.relatives.size * len(batch) for place, batch in batches]
+    played = executor.map(partial(_play_batch, each), batches, sizes=sizes, ahead=ahead, recover=one_by_one)
     for place, own in itertools.groupby(zip(batches, played, strict=True), lambda pair: pair[0][0]):
         whole = each[place].totals(range(len(each[place])))
         for _, totals in own:

@@ -46,6 +46,15 @@ def test_steps_and_batches_add_up():
     assert whole.fraction() == 1
 
 
+def test_a_batch_counts_by_its_size():
+    whole = Task()
+    with whole.current():
+        seen = list(
+            Executor().map(lambda _: whole.fraction(), range(3), sizes=[0, 3, 1], here=lambda _: True)
+        )
+    assert seen == [0, 0, 0.75]
+
+
 def test_what_progress_raises_reaches_the_caller():
     def refuse(label, fraction):
         raise TimeoutError

@@ -13,8 +13,9 @@ import numpy as np
 import pytest
 from markets import random_market
 
-from logwealth.backtest import BacktestError, sweep
+from logwealth.backtest import BacktestError, compare, sweep
 from logwealth.common import option, options_as_flags
+from logwealth.data import synthetic
 from logwealth.strategies import StrategyError, load_plugin, strategy
 from logwealth.strategies.maths.compiler import FOLDER
 
@@ -97,6 +98,27 @@ def test_a_setting_that_kills_its_process_loses_nothing_else(plugin):
     found = sweep(MARKET, rule, {"power": [1, 2, 3]}, workers=2)
     assert found.failures == {0: "leaning:power=1,fatal=1 failed: its process crashed, or ran out of memory."}
     assert found.summary().equals(sweep(MARKET, rule, {"power": [2, 3]}, workers=1).summary())
+
+
+@pytest.mark.skipif(os.name == "nt", reason="a process there cannot tell that its parent has gone")
+def test_workers_end_with_a_caller_that_is_killed(tmp_path):
+    script = """
+import os, time
+from logwealth.backtest import sweep
+from logwealth.data import dataset
+from logwealth.strategies import strategy
+
+@strategy
+def endless(game, k=1):
+    print("playing", flush=True)
+    time.sleep(600)
+
+sweep(dataset("sample").head(5), endless, {"k": [1, 2]}, workers=2)
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as caller:
+        assert "playing" in caller.stdout.readline()
+        caller.kill()
+        caller.communicate(timeout=100)  # The pipe closes when the last worker has ended.
 
 
 def test_workers_spell_options_as_their_caller_does():
@@ -190,6 +212,31 @@ def test_a_cluster_gives_the_same_bits(client):
     options = {"subsets": "pairs", "cost_bps": 5, "refit": "weekly"}
     assert sweep(*arguments, **options, scheduler=client).to_dict() == sweep(*arguments, **options).to_dict()
     assert not [name for name in client.cluster.scheduler.worker_plugins if name.startswith("logwealth")]
+
+
+def test_signals_earlier_closes_and_cost_tables_reach_a_cluster(client):
+    @strategy(warm_up=5)
+    def signalled(game, window=1):
+        for _ in game.rounds():
+            score = np.nan_to_num(game.signal("score", window), nan=1.0).mean(axis=0)
+            game.play(score / score.sum())
+
+    market = MARKET.with_signal("score", MARKET.prices.shift(1) ** 9).between(MARKET.closes[20])
+    options = {"subsets": 3, "cost_bps": MARKET.prices / 10, "capital": 1e4, "deposits": "10/weekly"}
+    there, here = (
+        sweep(market, signalled, {"window": [1, 15]}, **options, **place)
+        for place in ({"scheduler": client}, {"workers": 1})
+    )
+    assert there.to_dict() == here.to_dict()
+    assert here.table["log_wealth"].nunique() == 8
+
+
+def test_a_comparison_on_a_cluster_gives_the_same_bits(client):
+    paths = synthetic.paths(synthetic.iid, 64, 30, 3)
+    for markets in paths, list(paths), list(paths[:2]):
+        there, here = (compare(markets, ["olmar", "eg"], cost_bps=5, scheduler=one) for one in (client, None))
+        assert there.cells.drop(columns="run_time").equals(here.cells.drop(columns="run_time"))
+        assert not here.failures
 
 
 def test_the_market_is_sent_once(client, monkeypatch):
