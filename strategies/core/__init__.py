@@ -3,7 +3,7 @@
 from .arena import Arena
 from .chain import chain
 from .definition import Configurable, Definition
-from .errors import NothingProposed, StrategyError, UnknownAsset, blame, reserve
+from .errors import NothingProposed, StrategyError, UnknownAsset, blame, reserve, reserve_for
 from .game import Game
 from .hindsight import Hindsight, Solution, hindsight
 from .mixture import LEDGER, ExpertAccount, bayes_guarantee, distinct, ensemble, mixture
@@ -18,5 +18,5 @@ __all__ = [
     "LEDGER", "bayes_guarantee", "Fraction",
     "Game", "Guarantee", "Hindsight", "NonNegative", "NothingProposed", "Parameter", "Positive", "Range",
     "Record", "Rule", "Solution", "Strategy", "StrategyError", "UnknownAsset", "Unset", "Weights", "blame",
-    "chain", "distinct", "ensemble", "hindsight", "mixture", "reserve", "strategy",
+    "chain", "distinct", "ensemble", "hindsight", "mixture", "reserve", "reserve_for", "strategy",
 ]  # fmt: skip

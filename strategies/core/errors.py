@@ -8,7 +8,7 @@ from pathlib import Path
 from numba.core.errors import NumbaError
 
 from ...common import LogwealthError
-from ..maths import jit
+from ..maths import subroutine
 
 _LIBRARIES = (
     *(sysconfig.get_path(place) for place in ("stdlib", "purelib", "platlib")),
@@ -58,11 +58,19 @@ class TooLarge(StrategyError):
         )
 
 
-@jit
+@subroutine
 def reserve(numbers: float) -> None:
     """Refuse a rule at once if it would keep so many numbers that memory could run out."""
     if 8 * numbers > MOST_BYTES:
         raise TooLarge(8 * numbers)
+
+
+def reserve_for(name: str, numbers: float) -> None:
+    """The same outside a game, which would have named the rule."""
+    try:
+        reserve(numbers)
+    except TooLarge as error:
+        raise StrategyError(f"{name}: {error}") from None
 
 
 def blame(error: BaseException, file: str) -> str:
