@@ -205,3 +205,43 @@ def test_compiled_equals_plain_and_a_longer_market_changes_no_earlier_weight(rul
     weights = play(relatives, rule).record.weights
     assert play(relatives, strategy(rule.definition.function)).record.weights == pytest.approx(weights)
     assert np.array_equal(play(relatives[:30], rule).record.weights, weights[:31])
+
+
+def test_switches_and_a_horizon_give_schapires_rate():
+    market = random_market(101)
+    tuned, fixed = run(market, ["fixed-share:switches=5,horizon=101", "fixed-share:alpha=0.05"])
+    assert tuned.weights.equals(fixed.weights)
+    assert np.array_equal(tuned.guarantee.bound, fixed.guarantee.bound)
+    never, held = run(market, ["fixed-share:switches=0", "buy-and-hold"])
+    assert never.final_wealth == pytest.approx(held.final_wealth)
+
+
+@given(tiny_markets, st.sampled_from([1, 4]))
+def test_switches_alone_give_bayes_over_sequences_with_a_falling_rate(market, switches):
+    result, (rounds, assets) = run(market, fixed_share(switches=switches))[0], market.relatives.shape
+    paths = np.array(list(itertools.product(range(assets), repeat=rounds)))
+    alpha = switches / (np.arange(1, rounds) + switches)
+    prior = np.where(np.diff(paths) != 0, alpha / (assets - 1), 1 - alpha).prod(axis=1) / assets
+    joint = prior * result.record.relatives[range(rounds), paths].prod(axis=1)
+    assert result.record.growth.prod() == pytest.approx(joint.sum(), rel=1e-9, abs=0)
+    if joint.any() and market.listed[:-1].all():
+        assert result.guarantee.slack[-1] == pytest.approx(math.log(joint.sum() / joint.max()), abs=1e-9)
+
+
+def test_the_falling_rate_keeps_the_manuals_bound_and_comes_close_to_its_own():
+    result = play(1e-5 + np.eye(3)[np.repeat([0, 2, 1, 0], 50)], fixed_share(switches=3))
+    stated = math.log(3) + 3 * math.log(2 * 203 / 3) + math.log(math.comb(202, 3))
+    assert closeness(result) > 0.999 and 0.9 * stated < result.guarantee.bound[-1] < stated
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ("alpha=0.1,switches=2", "only one of them"),
+        ("horizon=100", "horizon needs switches"),
+        ("switches=100,horizon=100", "switches must be below horizon"),
+    ],
+)
+def test_settings_of_the_rate_that_disagree_are_refused(settings, words):
+    with pytest.raises(StrategyError, match=words):
+        run(random_market(), f"fixed-share:{settings}")

@@ -228,3 +228,25 @@ def test_anticor_is_a_mixture_of_its_windows(compound):
     else:
         expected = held(tables, growth)
     assert played(anticor(window=6, compound=compound)) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize(("window", "gamma", "volatility"), [(5, 0.025, 0.02), (2, 1e-4, 0.2), (12, 0, 0.1)])
+def test_spolc_reaches_the_optimum_of_a_general_solver(window, gamma, volatility):
+    market = random_market(40, 7, seed=2, volatility=volatility)
+    weights = played(f"spolc:window={window},gamma={gamma}", market)
+    for n in range(window + 1, market.rounds):
+        x = market.relatives[n - window : n]
+        _, values, vectors = np.linalg.svd(x)
+        u = abs(vectors[0]) * np.sqrt(gamma * values[0] ** 2 / np.sqrt(x.var(axis=0, ddof=1).mean()))
+        found = minimize(
+            lambda v, u=u: (u @ v[:-1]) ** 2 - v[-1],
+            np.r_[np.full(7, 1 / 7), 0],
+            method="SLSQP",
+            bounds=[(0, None)] * 8,
+            constraints=[
+                {"type": "eq", "fun": lambda v: v[:-1].sum() - 1},
+                {"type": "ineq", "fun": lambda v, x=x: x @ v[:-1] - v[-1]},
+            ],
+            options={"ftol": 1e-12},
+        )
+        assert (u @ weights[n]) ** 2 - (x @ weights[n]).min() == pytest.approx(found.fun, abs=1e-6)
