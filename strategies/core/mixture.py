@@ -13,13 +13,15 @@ from ...common import CASH, Executor, cores, portion
 from ..maths import Matrix, Vector, log_wealth_of, shortfall, simd
 from .arena import Arena
 from .definition import Definition
-from .errors import StrategyError
+from .errors import StrategyError, reserve_for
 from .record import Guarantee, Record
 from .rule import Construction, Rule
 from .strategy import Promise, Strategy
 
 # Experts' weights wait in memory for the master's verdict up to this size. The rest are played again.
 MEMORY_BYTES = 256 * 2**20
+# How many tables of rounds × experts are alive at once, while the master plays.
+_TABLES_OF_EXPERTS = 8
 
 
 LEDGER = "ledger"
@@ -110,6 +112,7 @@ class Mixture(Strategy):
 
     def play_experts(self, arena: Arena) -> list[Record]:
         panels = [expert.expert_names for expert in self.experts]
+        reserve_for("a mixture", _TABLES_OF_EXPERTS * sum(map(len, panels)) * arena.rounds)
         room = MEMORY_BYTES // arena.relatives.nbytes
         kept = sum(count <= room for count in itertools.accumulate(map(len, panels)))
         early, late = self.experts[:kept], self.experts[kept:]

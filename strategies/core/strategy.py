@@ -15,7 +15,7 @@ from ...common import Cancelled, count, current_task
 from ..maths import forget_stale, is_ours
 from .arena import Arena
 from .definition import Definition
-from .errors import NothingProposed, StrategyError, blame, rejection
+from .errors import NothingProposed, StrategyError, blame, rejection, reserve_for
 from .game import Game
 from .record import Guarantee, Record
 from .rule import Rule
@@ -130,6 +130,8 @@ def _play(rule: Rule, market: Arena, portfolios: int) -> list[Record]:
         market if wanted == 0 else market.with_warm_up(sys.maxsize if wanted is None else int(np.max(wanted)))
     )
     warm_up = arena.rounds - market.rounds
+    if portfolios > 1:
+        reserve_for(rule.definition.name, portfolios * arena.relatives.size)
     state = GameState(arena, portfolios, warm_up, rule.definition.margin, current_task())
     function = rule.definition.function
     if not is_ours(function):

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 import numpy as np
 import pandas as pd
 
-from ..core import Arena, Range, Solution, StrategyError, hindsight, reserve
+from ..core import Arena, Range, Solution, hindsight, reserve_for
 from ..maths import Mask, Matrix, Vector, jit, largest, log_wealth_of, logs, position
 
 Stay = tuple[int, int, int]
@@ -28,10 +28,7 @@ def best_switching(arena: Arena, switches: Annotated[int, Range(least=0)] = 5) -
         best_so_far = log_wealth_of(relatives.max(axis=1))
     else:
         switches = min(switches, arena.rounds - 1)
-        try:
-            reserve(2.0 * (switches + 1) * (arena.rounds + arena.assets))
-        except StrategyError as error:
-            raise StrategyError(f"best-switching: {error}") from None
+        reserve_for("best-switching", 2.0 * (switches + 1) * (arena.rounds + arena.assets))
         best, leaders, entries = _race(relatives, arena.listed, arena.seen, switches)
         best_so_far, stays = best[:, -1].copy(), _trace_back(best, leaders, entries)
     weights: Any = np.zeros(relatives.shape, np.bool_)  # An eighth of the memory of floats.

@@ -10,7 +10,7 @@ from .matching import Experts, best_on, narrow, new_past, play_experts, squared_
 @strategy(compiled=True, panel="radius")
 def bk_expert(game: Game, window: Count, radius: tuple[NonNegative, ...]) -> None:
     """The experts of `bk` for one window and falling radii, each of which narrows the last one's rounds."""
-    past, (assets, _) = new_past(game, window, len(radius)), equal_weights(game, window)
+    past, (assets, _) = new_past(game, window), equal_weights(game, window)
     weights = np.empty((len(radius), game.assets))
     for seen in game.rounds():
         distances = squared_distances(game, past, seen)

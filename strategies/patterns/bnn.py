@@ -10,7 +10,7 @@ from .matching import Experts, best_on, nearest, new_past, play_experts, squared
 @strategy(compiled=True, panel="share")
 def bnn_expert(game: Game, window: Count, share: tuple[Fraction, ...]) -> None:
     """The experts of `bnn` for one window, which share one ranking of the past."""
-    past, (assets, _) = new_past(game, window, len(share)), equal_weights(game, window)
+    past, (assets, _) = new_past(game, window), equal_weights(game, window)
     weights = np.empty((len(share), game.assets))
     counts = np.empty(len(share), np.int64)
     for seen in game.rounds():

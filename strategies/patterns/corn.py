@@ -18,7 +18,7 @@ _SAME_WEALTH = 1e-12
 @strategy(compiled=True, panel="rho")
 def corn_expert(game: Game, window: Count, rho: tuple[Correlation, ...]) -> None:
     """`corn` for one window and rising thresholds, each of which narrows the last one's rounds."""
-    past, (assets, _) = new_past(game, window, len(rho)), equal_weights(game, window)
+    past, (assets, _) = new_past(game, window), equal_weights(game, window)
     means, spreads = np.empty(len(game.rounds())), np.empty(len(game.rounds()))
     weights = np.empty((len(rho), game.assets))
     for seen in game.rounds():

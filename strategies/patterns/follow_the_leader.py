@@ -18,7 +18,7 @@ def follow_the_leader(game: Game, window: Annotated[int | None, Range(least=1), 
     Gaivoronski and Stella, Stochastic nonstationary optimization for finding universal portfolios, Annals of
     Operations Research 100, 2000.
     """
-    past, (assets, _) = new_past(game, 0, 1), equal_weights(game, 1)
+    past, (assets, _) = new_past(game, 0), equal_weights(game, 1)
     weights, rows = np.empty((1, game.assets)), np.arange(len(game.rounds()))
     for seen in game.rounds():
         first = 0 if window is None else max(0, seen - window)

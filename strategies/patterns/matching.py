@@ -46,10 +46,10 @@ class Past(NamedTuple):
 
 
 @subroutine
-def new_past(game: Game, window: int, experts: int) -> Past:
+def new_past(game: Game, window: int) -> Past:
     rounds = len(game.rounds())
     window = window if window < rounds else 0
-    reserve(float(rounds * (6 * window + (experts + 1) * game.assets)))
+    reserve(float(rounds * (6 * window + game.assets)))
     shape, measured = (rounds, game.assets), np.empty(1, np.int64)
     measured[0] = 0
     return Past(np.empty(shape), np.empty(shape, np.bool_), np.empty((window, 6, rounds)), measured)

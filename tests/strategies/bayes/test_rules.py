@@ -29,6 +29,7 @@ PROMISING = [
     buy_and_hold,
     *(expert_weighted(eta=eta) for eta in (0.1, 1, 5)),
     *(fixed_share(alpha=alpha) for alpha in (0, 1e-6, 0.2, 0.95)),
+    fixed_share(switches=3),
     adaptive_share(rates=3),
     adahedge,
     majority_vote(epsilon=0.5, windows=(1, 3)),

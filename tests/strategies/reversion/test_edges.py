@@ -7,7 +7,21 @@ from logwealth.data import Market
 from logwealth.strategies import StrategyError
 from logwealth.strategies.catalogue import resolve
 
-STEPPERS = ["pamr", "wmamr", "cwmr", "cwmr:variant=stdev", "olmar", "olmar-ema", "rmr", "rprt", "ppt", "tco"]
+STEPPERS = [
+    "aictr",
+    "sspo",
+    "spolc",
+    "pamr",
+    "wmamr",
+    "cwmr",
+    "cwmr:variant=stdev",
+    "olmar",
+    "olmar-ema",
+    "rmr",
+    "rprt",
+    "ppt",
+    "tco",
+]
 
 
 @pytest.mark.parametrize("spec", STEPPERS)
@@ -48,6 +62,8 @@ def test_prices_beyond_the_range_of_floats_do_not_blunt_the_forecast(spec):
             for epsilon in (0, 1e308)
         ),
         *(f"cwmr:variant={variant},phi={phi}" for variant in ("var", "stdev") for phi in (1e-300, 2, 1e300)),
+        *("spolc:gamma=0", "spolc:gamma=1e308", "spolc:window=40", "aictr:variance=1e-320"),
+        *("aictr:epsilon=1e308", "sspo:penalty=1e-9,gamma=1e9", "sspo:eta=1e9,zeta=1e9", "sspo:gamma=1e-9"),
         *("rmr:window=40", "olmar-ema:alpha=0", "rprt:theta=1e-300", "rprt:theta=1e300", "tco:eta=1e308"),
     ],
 )
