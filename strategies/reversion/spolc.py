@@ -66,7 +66,7 @@ def _share_with_twins(weights: Vector, best: Vector, rows: Matrix) -> None:
                 twins[j] = 1.0
             for k in range(len(rows)):
                 for j in range(len(best)):
-                    twins[j] *= rows[k, j] == rows[k, i]
+                    twins[j] *= abs(rows[k, j] - rows[k, i]) <= NOISE * rows[k, i]
             part = best[i] / total(twins)
             for j in range(len(best)):
                 weights[j] += part * twins[j]
