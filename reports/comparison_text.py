@@ -101,7 +101,8 @@ def as_csv(found: Comparison, metrics: Sequence[str]) -> str:
 
 def notes(found: Comparison) -> list[str]:
     """What a reader of the figures must also know."""
-    held, lines = found.cells["held"].dropna(), []
+    held: Any = found.cells["held"].dropna()
+    lines = []
     if any(rule.hindsight for rule in found.strategies.values()):
         lines.append("* hindsight: chosen after seeing every price, so nobody could have played it")
     if broken := [f"{strategy} on {market}" for (strategy, market) in held.index[~held]]:

@@ -96,7 +96,7 @@ def _curves(found: Sweeps, axis: str, market: str) -> list[Curve]:
         return curves + own * ("buy-and-hold" not in names)
     ends = np.array([min(curve.x[0] for curve in curves), max(curve.x[-1] for curve in curves)])
     flat = [("buy-and-hold", REFERENCE, sweep.buy_and_hold)]
-    if sweep.table["strategy"].nunique() == 1:  # With other strategies in it, it says nothing of this axis.
+    if len(set(sweep.table["strategy"])) == 1:  # With other strategies in it, it says nothing of this axis.
         flat.insert(0, ("mixture of all trials", _MIXTURE, sweep.mixture))
     return curves + [Curve(name, pen, ends, np.full(2, one.final_log_wealth)) for name, pen, one in flat]
 

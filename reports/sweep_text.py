@@ -7,7 +7,7 @@ from ..backtest import COST, Sweep, Sweeps
 from ..common import count, option, some
 from ..strategies.maths import shortfall
 from .comparison_text import first_few, markets_text
-from .formatting import MISSING, number_text, percent_text, wealth_text
+from .formatting import MISSING, money_text, number_text, percent_text, wealth_text
 
 EARNED = "What would it have earned without knowing the best setting?"
 LUCK = "Is it luck? On net returns in excess of buy-and-hold"
@@ -26,7 +26,7 @@ def figures(row: Any) -> list[str]:
     """The cells under `headings`, for a row of a sweep's table or summary."""
     return [
         wealth_text(row["log_wealth"]),
-        *([number_text(row["value"], 0)] if "value" in row else []),
+        *([money_text(row["value"])] if "value" in row else []),
         percent_text(row["cagr"]),
         number_text(row["sharpe"]),
         percent_text(row["max_drawdown"]),

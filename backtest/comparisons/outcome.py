@@ -161,7 +161,7 @@ class Comparison:
 
     def table(self, metric: str = "final_wealth") -> pd.DataFrame:
         """Strategies × markets. `metric` is any column of `cells`."""
-        table = self.cells[metric if metric in self.cells else check_metric(metric)].unstack("market")
+        table: Any = self.cells[metric if metric in self.cells else check_metric(metric)].unstack("market")
         return table.reindex(index=list(self.strategies), columns=list(self.markets))
 
     def summary(self, metric: str = "final_wealth") -> pd.DataFrame:

@@ -135,8 +135,6 @@ class Sweep:
 class Sweeps(Mapping[str, Sweep]):
     """A sweep for each market, by its name."""
 
-    __eq__, __hash__ = object.__eq__, object.__hash__
-
     def __init__(self, sweeps: dict[str, Sweep], failures: dict[str, str], frictions: Frictions) -> None:
         self._sweeps, self.frictions = sweeps, frictions
         self.failures = failures
@@ -149,7 +147,7 @@ class Sweeps(Mapping[str, Sweep]):
         at_own = {name: sweep.table for name, sweep in sweeps.items()}
         self.trials: pd.DataFrame = pd.concat(at_own, names=["market", "trial"]).reset_index()
         """The same at the sweep's own cost alone."""
-        values = first.table.groupby("strategy")[list(first.parameters)].nunique().max()
+        values: Any = first.table.groupby("strategy")[list(first.parameters)].nunique().max()
         self.axes: list[str] = [name for name in first.parameters if values[name] > 1] + [COST] * costs
         """The columns of the table that the grid varies."""
 

@@ -1,5 +1,4 @@
 import json
-import re
 from typing import Annotated
 
 from typer import Option
@@ -9,6 +8,7 @@ from ..lineup import AsJson, FrictionOptions, LineupOptions
 from ..market import MarketOptions
 from ..options import CoreOptions, OptionError
 from ..outputs import OutputOptions
+from .run import comparator_for
 
 
 def command(
@@ -19,7 +19,7 @@ def command(
     outputs: OutputOptions,
     every: Annotated[bool, Option("--all", help="Add every built-in strategy and benchmark.")] = False,
     against: Annotated[
-        str, Option(metavar="SPEC", help="Measure regret to this benchmark, strategy or asset.")
+        str, Option(metavar="SPEC", help="Measure regret to this benchmark, strategy, asset or file.")
     ] = "best-stock",
     metric: Annotated[
         list[str] | None,
@@ -39,7 +39,7 @@ def command(
 
     if as_json + as_csv + as_latex > 1:
         raise OptionError("Choose one of --json, --csv and --latex.")
-    outputs.check(data, lineup, frictions)
+    outputs.check(data, lineup, frictions, against)
     metrics = [check_metric(name) for name in metric or ["final_wealth"]]
     lineup.refuse_among(data.tickers)
     terms, rules = frictions.build(lineup), lineup.rules(() if every else DEFAULT_STRATEGIES)
@@ -47,9 +47,8 @@ def command(
         alone = set(built_ins()) - {getattr(overlays, name) for name in overlays.__all__} - set(rules)
         rules = [*sorted(alone, key=lambda rule: (not rule.hindsight, rule.name)), *rules]
     markets = data.load_each()
-    is_rule = re.split("[:+]", against)[0] in lineup.catalogue
-    is_asset = any(against in market.assets for market in markets.values())
-    comparator = lineup.catalogue.parse(against) if is_rule and not is_asset else against
+    market = next((one for one in markets.values() if against in one.assets), [*markets.values()][-1])
+    comparator = comparator_for(against, market, data, lineup)
     with progress() as show:
         found = compare(markets, rules, frictions=terms, against=comparator, progress=show, **vars(cores))
     with outputs.written(found):

@@ -43,7 +43,7 @@ def command(
     own = not hindsight and (lineup.weights or lineup.catalogue.from_files)
     rules = lineup.rules(() if own else DEFAULT_STRATEGIES)
     market = data.load()
-    comparator = _comparator(against, market, data, lineup)
+    comparator = comparator_for(against, market, data, lineup)
     with progress() as show:
         results = run(market, rules, against=comparator, frictions=terms, progress=show)
     again = ["logwealth", "run", *_arguments(_pinned(data, market), lineup, frictions)]
@@ -57,7 +57,7 @@ def command(
             show_results(results)
 
 
-def _comparator(against: str, market: "Market", data: MarketOptions, lineup: LineupOptions) -> Any:
+def comparator_for(against: str, market: "Market", data: MarketOptions, lineup: LineupOptions) -> Any:
     """Beside downloaded tickers, one that is not among them is downloaded too."""
     from ...backtest import STALEST
     from ...common import suggest

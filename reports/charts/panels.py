@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -54,7 +54,7 @@ def key(pens: dict[str, Pen]) -> Charts:
     return Charts([draw], (height, height), Margins(0, 0, 0.06, 0.02), keep=True)
 
 
-def legend(ax: Axes, pens: dict[str, Pen], room: float = 2.5, **place: object) -> None:
+def legend(ax: Axes, pens: dict[str, Pen], room: float = 2.5, **place: Any) -> None:
     names = [without_folders(name) for name in pens]
     handles = [Line2D([], [], **pen.line) for pen in pens.values()]
     drawn = ax.legend(handles, [" "] * len(names), frameon=False, fontsize=BODY, columnspacing=1.5, **place)
@@ -67,12 +67,11 @@ def draw_curves(ax: Axes, curves: Sequence[Curve], to_y: Callable[[Vector], Vect
     clip = partial(np.clip, a_min=ax.get_ylim()[0], a_max=ax.get_ylim()[1])
     for k, (name, pen, x, y, band) in enumerate(curves):
         if band is not None:
-            ax.fill_between(
-                x, *(clip(to_y(edge)) for edge in band), color=pen.colour, alpha=0.16, linewidth=0
-            )
+            low, high = (clip(to_y(edge)) for edge in band)
+            ax.fill_between(x, low, high, color=pen.colour, alpha=0.16, linewidth=0)
         # Each line has its markers at other places, so that lines which coincide can all be seen.
         step = len(x) // 3 if len(x) > 15 else 1
-        look = pen.line | {"markevery": (int((k + 0.5) / len(curves) * step), step)}
+        look: dict[str, Any] = pen.line | {"markevery": (int((k + 0.5) / len(curves) * step), step)}
         look["markersize"] *= 0.75
         ax.plot(x, clip(to_y(y)), label=name, **look)
 
@@ -88,7 +87,7 @@ def number_axis(ax: Axes, values: Vector, name: str) -> None:
     ):
         ax.set_xscale("log")
         ax.set_xticks(
-            values[:: -(-len(values) // most)] if len(values) < 20 else np.geomspace(*values[[0, -1]], 3)
+            values[:: -(-len(values) // most)] if len(values) < 20 else np.geomspace(values[0], values[-1], 3)
         )
         ax.xaxis.set_minor_locator(NullLocator())
     else:

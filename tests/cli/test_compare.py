@@ -77,6 +77,16 @@ def test_a_mistake_exits_with_one_message(cli, arguments, message):
     assert message in outcome.err
 
 
+def test_an_index_in_a_file_is_every_markets_benchmark(cli, files, tmp_path):
+    markets, options = files
+    index = random_prices(70, 1, seed=9)["S0"].rename("SPX").rename_axis("Date")
+    index.to_csv(tmp_path / "index.csv")
+    command = "compare", *options, "-s", "olmar", "--against", tmp_path / "index.csv"
+    table = pd.read_csv(io.StringIO(cli(*command, "--metric", "beta", "--csv").out), index_col=0)
+    assert_allclose(table, compare(markets, "olmar", against=index).table("beta"))
+    assert "The benchmark is SPX." in cli(*command, "--metric", "beta").out
+
+
 def test_a_sweep_of_each_file_over_costs(cli, files, tmp_path):
     markets, options = files
     grid = "--grid", "window=2,5", "--grid", "cost-bps=0,30"
