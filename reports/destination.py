@@ -1,5 +1,6 @@
 """Whether a report can be written, asked before any long work and without importing matplotlib."""
 
+import codecs
 import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -9,6 +10,7 @@ from ..common import LogwealthError
 Destination = str | os.PathLike[str]
 FORMATS = ".pdf", ".png", ".svg"
 EXPORTS = "summary", "wealth", "log_wealth", "regret", "weights", "trades", "account", "relatives"
+_STARTS = b'"name",', b'"date",', b'"round",', b'"strategy",', b'"market",', b'"trial",', b'"forecaster",'
 _SUMMARY_STARTS = (
     *(b'"name","hindsight","final_wealth",', b'"name","loss","best_expert_loss",'),
     *(b'"market","name","hindsight",', b'"market","strategy","hindsight",'),
@@ -48,13 +50,18 @@ def check_export(
     present = [file for file in files.values() if file.exists()]
     for file in present:
         _check_replaceable(file, inputs)
-    summary = files["summary"]
-    start = summary.read_bytes()[:40] if summary.exists() else b""
-    if present and not any(known in start for known in _SUMMARY_STARTS):
-        raise ReportError(
-            f"Exporting would replace {present[0]}, which is not from an earlier export. Name another folder."
-        )
+    after_export = files["summary"].exists() and _start(files["summary"]).startswith(_SUMMARY_STARTS)
+    for file in present:
+        if not (after_export and _start(file).startswith(_STARTS)):
+            raise ReportError(
+                f"Exporting would replace {file}, which is not from an earlier export. Name another folder."
+            )
     return files
+
+
+def _start(file: Path) -> bytes:
+    with file.open("rb") as opened:
+        return opened.read(50).removeprefix(codecs.BOM_UTF8)
 
 
 def _check_replaceable(path: Path, inputs: Collection[Path]) -> None:

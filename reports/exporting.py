@@ -159,6 +159,7 @@ def _summary(results: Results) -> Columns:
     summary["wealth_one_day_late"] = [one_day_late(result).final_wealth for result in results]
     summary["late_keeps_decisions"] = [result.keeps_decisions("delay") for result in results]
     summary["benchmark"] = [result.is_benchmark for result in results]
+    summary["best_stock"] = results.best_stock
     summary["risk_free"] = results.market.risk_free_text
     return _columns(summary.reset_index())
 

@@ -201,7 +201,8 @@ def _strips(block: Block) -> list[_Strip]:
         case Paragraph(text, role, indent):
             size, bold, colour = _ROLES[role]
             lines = wrap(text, MEASURE - indent * _INDENT, size, bold)
-            return _lines(lines, size, bold, colour, indent * _INDENT, keep=role in ("lead", "name"))
+            *first, last = _lines(lines, size, bold, colour, indent * _INDENT, keep=role in ("lead", "name"))
+            return [*first, replace(last, height=last.height - _SKIP * (role == "name"))]
         case Fact(label, text):
             beside = replace(_lines([label], BODY, ink=MUTED, keep=True)[0], height=0)
             return [beside, *_lines(wrap(text, MEASURE - 1), BODY, x=1)]

@@ -110,7 +110,9 @@ def _in_money(results: Results, benchmark: Result) -> str:
         rate = f"{'IRR ' * flows}{percent_text(result.irr)} a year"
         if results.market.years < 0.98:  # A yearly rate would blow it up.
             rate = f"{_total_return(result)}{' time-weighted' * flows}"
-        return f"{money_text(unit * float(result.account.value[-1]))}{currency} ({rate})"
+        value, beyond = unit * float(result.account.value[-1]), math.log(unit * result.account.capital)
+        shown = money_text(value) if value < math.inf else wealth_text(beyond + result.final_log_wealth)
+        return f"{shown}{currency} ({rate})"
 
     name, rival = name_of(leader, 2.2, results, marked=leader.hindsight), against_of(results)
     if leader.out_of_money is not None:

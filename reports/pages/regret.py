@@ -32,6 +32,7 @@ def regret_page(results: Results) -> Page | None:
             blocks.append(Charts([partial(charts.plot_experts, result, among=results)], notes=1, lines=8))
     if results.benchmark:
         about = findings.nats_note(float(contenders(results)[0].regret.iloc[-1]))
+        about += " It is to the benchmark on paper, without its costs." * bool(results.benchmark.strategy)
         regret = Charts([partial(charts.plot_regret, results)], lines=len(results))
         about = Paragraph(without_folders(f"Regret. {about} {findings.lives_note(results)}"))
         return Page(regret_headline(results), [about, regret, *blocks], topic="Regret")

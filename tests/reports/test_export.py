@@ -129,3 +129,11 @@ def test_an_export_never_replaces_what_the_run_read(tmp_path):
         with pytest.raises(ReportError, match="the run reads it"):
             export(results, tmp_path)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+def test_a_file_of_the_users_beside_an_earlier_export_is_not_replaced(tmp_path):
+    swept = sweep(random_market(600), "expert-weighted", {"eta": [0.5, 2]})
+    assert export(swept, tmp_path) == export(swept, tmp_path)
+    (tmp_path / "account.csv").write_text("Date,Balance\n2024-01-02,100\n")
+    with pytest.raises(ReportError, match=r"account\.csv, which is not from an earlier export"):
+        export(swept, tmp_path)
