@@ -151,7 +151,7 @@ def trailing_returns(result: Result) -> pd.Series:
     returns = pd.Series(np.nan, list(_TRAILING_MONTHS), name=result.name)
     for period, months in _TRAILING_MONTHS.items():
         if market.dated:
-            last = pd.Timestamp(market.closes.to_numpy()[-1])
+            last: Any = market.closes[-1]
             begins = last - pd.DateOffset(months=months or last.month)
             if not months or (last + pd.offsets.BDay()).month != last.month:
                 begins = begins.replace(day=begins.days_in_month, hour=23, minute=59, second=59)
@@ -190,7 +190,7 @@ def rolling_sharpe(result: Result, window: int) -> pd.Series:
 def rolling_beta(result: Result, window: int) -> pd.Series:
     """Beta to the benchmark over the last `window` rounds, after each round."""
     own, benchmark = (_excess(result, g) for g in (result.account.growth, result.simulator.benchmark_growth))
-    variance = benchmark.rolling(window).var()
+    variance: Any = benchmark.rolling(window).var()
     return own.rolling(window).cov(benchmark) / variance.where(variance > _STILL**2)
 
 

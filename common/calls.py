@@ -47,7 +47,7 @@ def paths_in(*values: object) -> Iterator[Path]:
         if isinstance(value, str | os.PathLike):
             # A word such as a strategy's name may happen to be a folder's too.
             found = os.path.isfile if isinstance(value, str) else os.path.exists
-            if found(path := os.path.expanduser(value)):  # noqa: PTH111
+            if found(path := os.path.expanduser(os.fsdecode(value))):  # noqa: PTH111
                 yield Path(path)
         elif isinstance(value, list | tuple | dict):
             yield from paths_in(*(value.values() if isinstance(value, dict) else value))

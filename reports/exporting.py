@@ -101,10 +101,10 @@ def _of_forecasts(forecasts: Sequence[Forecast]) -> Tables:
 def _of_comparison(found: Comparison) -> Tables:
     def wide(metric: str) -> Columns:
         table = found.table(metric)
-        return [("strategy", list(map(as_text, table.index))), *table.items()]
+        return [("strategy", list(map(as_text, table.index))), *((str(k), v) for k, v in table.items())]
 
     summary = _columns(found.cells.swaplevel().reset_index())
-    return {"summary": [summary]} | {metric: [wide(metric)] for metric in METRICS}
+    return {"summary": [summary], **{metric: [wide(metric)] for metric in METRICS}}
 
 
 def _of_run(results: Results) -> Tables:

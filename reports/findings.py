@@ -81,8 +81,8 @@ def money_figures(results: Results) -> Figures:
             "start": result.account.capital,
             "deposits": flows.clip(0).sum(),
             "withdrawn": -flows.clip(None, 0).sum(),
-            "gains": statement["gains"].sum(),
-            "interest": statement["interest"].sum(),
+            "gains": statement["gains"].to_numpy().sum(),
+            "interest": statement["interest"].to_numpy().sum(),
             "costs": result.costs.to_numpy().sum(),
             "value": result.account.value[-1],
         }
@@ -111,7 +111,7 @@ def _in_money(results: Results, amounts: Callable[[Result], dict[str, float]], t
     """Without the kinds of amount that nobody has."""
     with np.errstate(invalid="ignore", over="ignore"):
         table = pd.DataFrame([amounts(result) for result in results]) * unit_of(results)
-    kinds = [str(kind) for kind in table if kind == total or (table[kind].abs() > NOISE).any()]
+    kinds = [str(kind) for kind in table if kind == total or np.any(abs(table[kind].to_numpy()) > NOISE)]
     return {kind: [*map(money_text, table[kind])] for kind in kinds}
 
 

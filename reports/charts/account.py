@@ -1,6 +1,7 @@
 """The account in money: its value, what each asset earned, its exposure and its capacity."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -68,7 +69,7 @@ def contribution_bars(result: Result) -> list[tuple[str, float]]:
         ]
     if not np.isfinite(earned.to_numpy()).all():
         return []
-    earned = earned[earned.abs() > NOISE * earned.abs().max()]
+    earned = earned.loc[earned.abs() > NOISE * earned.abs().max()]
     ranked = earned.iloc[np.argsort(-np.abs(earned.to_numpy()), kind="stable")]
     most = _MOST_BARS + (len(ranked) == _MOST_BARS + 1)
     bars = [
@@ -101,7 +102,7 @@ def plot_contributions(result: Result, ax: Axes | None = None, among: Results | 
 def plot_exposure(result: Result, ax: Axes | None = None, among: Results | None = None) -> Axes:
     """Long, short, gross and net exposure, as shares of the account's value."""
     pen, ax, exposure = one(result, among), canvas(ax), result.exposure
-    alive = exposure[: result.account.ended and result.account.ended + 1]
+    alive: Any = exposure.iloc[: result.account.ended and result.account.ended + 1]
     x = time_axis(ax, result.market.closes)[: len(alive)]
     pens = {
         "gross": Pen(INK),

@@ -39,7 +39,7 @@ def _on_margin(result: Result) -> bool:
     if not result.record.margin:
         return False
     exposure = result.exposure
-    return exposure["short"].max() > NOISE or exposure["long"].max() > 1 + 1e-6
+    return exposure["short"].to_numpy().max() > NOISE or exposure["long"].to_numpy().max() > 1 + 1e-6
 
 
 def trading_page(results: Results) -> Page | None:

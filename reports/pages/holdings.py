@@ -65,7 +65,7 @@ def _allocation(result: Result, results: Results) -> Iterator[Block]:
     if len(order) > most:
         rows.append((count(len(order) - most, "other"), table.loc[order[most:]].sum()))
     if ((cash := 1 - table.sum()).abs() > 1e-6).any():
-        rows.append(("uninvested" if cash["held"] >= 0 else "borrowed", cash))
+        rows.append(("uninvested" if cash.to_numpy()[0] >= 0 else "borrowed", cash))
     columns = {"held": [percent_text(row["held"]) for _, row in rows]}
     if results.frictions.capital:
         columns["value"] = [money_text(row["held"] * result.account.value[-1]) for _, row in rows]
