@@ -4,6 +4,7 @@ import logging
 import sys
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -39,10 +40,17 @@ def vectorbt_crp(prices: pd.DataFrame) -> Callable[[], object]:
     return work
 
 
-def bt_monthly_crp(prices: pd.DataFrame) -> Callable[[], object]:
+def bt_monthly(prices: pd.DataFrame, best_three: bool = False) -> Callable[[], object]:
     import bt
 
-    steps = bt.algos.RunMonthly(), bt.algos.SelectAll(), bt.algos.WeighEqually(), bt.algos.Rebalance()
+    choice = [bt.algos.SelectMomentum(3, pd.DateOffset(days=83))] * best_three  # 60 closes.
+    steps = (
+        bt.algos.RunMonthly(),
+        bt.algos.SelectAll(),
+        *choice,
+        bt.algos.WeighEqually(),
+        bt.algos.Rebalance(),
+    )
     options = {"commissions": lambda shares, price: abs(shares) * price * COST, "integer_positions": False}
     return lambda: bt.Backtest(bt.Strategy("crp", list(steps)), prices, **options).run()
 
@@ -59,7 +67,11 @@ def main(name: str, path: str) -> None:
     logging.disable()
     table = np.load(path)
     prices = pd.DataFrame(table, pd.bdate_range("1962-07-02", periods=len(table))).rename(columns=str)
-    others = {"vectorbt": vectorbt_crp, "bt": bt_monthly_crp}
+    others = {
+        "vectorbt": vectorbt_crp,
+        "bt": bt_monthly,
+        "bt best three": partial(bt_monthly, best_three=True),
+    }
     work = others[name](prices) if name in others else universal_portfolios(name, prices)
     print(best(work, seconds=2, least=1))
 

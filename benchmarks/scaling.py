@@ -1,4 +1,4 @@
-"""Time and memory against the size of the market: scaling.py [shapes|growth|cores|compiling|commands]..."""
+"""Time and memory against the size of the market: scaling.py [shapes|each|cores|compiling|commands]..."""
 
 import os
 import shutil
@@ -12,9 +12,12 @@ from timing import best, duration, heading, peak_bytes, process, random_prices, 
 
 from logwealth.backtest import DEFAULT_STRATEGIES, run
 from logwealth.data import Market, dataset
-from logwealth.strategies import built_ins
+from logwealth.strategies import built_ins, overlays
 
 LOGWEALTH = Path(sys.executable).with_name("logwealth")
+SPECS = [
+    "uniform-crp+" * (rule.name.replace("-", "_") in overlays.__all__) + rule.name for rule in built_ins()
+]
 FRICTIONS = {"cost_bps": 10, "rebalance": "weekly", "delay": 1}
 
 
@@ -50,17 +53,20 @@ def shapes() -> None:
         )
 
 
-def growth() -> None:
-    columns = "NYSE(O)", "500 × 36", "10 × the rounds", "its memory", "500 assets", "its memory"
-    heading("Each strategy, and how it grows", "Strategy", *columns)
-    markets = market_of(500, 36), market_of(5000, 36), market_of(500, 500)
-    for rule in built_ins():
-        works = [partial(run, market, rule, cost_bps=10) for market in markets]
-        works[0]()
-        times, peaks = [best(work, 0.2, 1) for work in works], [peak_bytes(work) for work in works]
-        ratios = (f"× {figures[k] / figures[0]:.3g}" for k in (1, 2) for figures in (times, peaks))
-        classic = best(partial(run, dataset("nyse-o"), rule, cost_bps=10), 0.2, 1)
-        show(f"`{rule.name}`", duration(classic), duration(times[0]), *ratios)
+def each() -> None:
+    heading("Each strategy", "Strategy", "NYSE(O)", "1,000 × 300", "ragged")
+    markets = [
+        market.with_risk_free(0)
+        for market in (dataset("nyse-o"), market_of(1000, 300), market_of(1000, 300, True))
+    ]
+    for spec in SPECS:
+        calendar = "monthly" if spec in ("hrp", "min-cvar") else "daily"
+        for market in markets:
+            run(market.head(500), spec, rebalance="yearly")
+        times = (
+            best(partial(run, market, spec, cost_bps=10, rebalance=calendar), 0.1, 1) for market in markets
+        )
+        show(f"`{spec}`" + ", monthly" * (calendar == "monthly"), *map(duration, times))
 
 
 def cores() -> None:
@@ -82,10 +88,10 @@ def compiling() -> None:
             return process(command, 1, env=environment) - process(command, 1, env=environment)
 
         show("the engine and the five default strategies", duration(extra(engine)))
-        for rule in built_ins():
-            if rule not in DEFAULT_STRATEGIES:
+        for spec in SPECS:
+            if spec not in map(str, DEFAULT_STRATEGIES):
                 shutil.copytree(engine, trial)
-                show(f"`{rule.name}`", duration(extra(trial, "-s", rule.name)))
+                show(f"`{spec}`", duration(extra(trial, "-s", spec, "--risk-free", "0")))
                 shutil.rmtree(trial)
 
 
@@ -113,6 +119,6 @@ def commands() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (shapes, growth, cores, compiling, commands)}
+    parts = {part.__name__: part for part in (shapes, each, cores, compiling, commands)}
     for name in sys.argv[1:] or parts:
         parts[name]()
