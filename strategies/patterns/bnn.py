@@ -16,7 +16,7 @@ def bnn_expert(game: Game, window: Count, share: tuple[Fraction, ...]) -> None:
     for seen in game.rounds():
         for level in range(len(share)):
             counts[level] = int(share[level] * seen + 1e-9)  # A whole product must not be rounded down.
-        rows = nearest(squared_distances(game, past, seen), counts, window)
+        rows = nearest(squared_distances(game, past, seen, True), counts, window)
         for level in range(len(share)):
             if level:
                 assign(weights[level], weights[level - 1])

@@ -21,6 +21,7 @@ from ..maths import (
     jit,
     log_optimal,
     pack,
+    positions,
     simd,
     subroutine,
     unpack,
@@ -93,27 +94,32 @@ def best_on(game: Game, past: Past, rows: Indices, weights: Vector, assets: Elig
 
 
 @subroutine
-def squared_distances(game: Game, past: Past, seen: int) -> Vector:
+def squared_distances(game: Game, past: Past, seen: int, ranked: bool = False) -> Vector:
     """From the latest window to each earlier one; empty until there are two. Call it in every round.
 
     Only the newest round has to be measured against the past, which remembers the rest of its window.
+
+    ranked: round them as a market of the listed assets alone would, so that near ties fall the same way.
     """
     window = len(past.sums)
     if seen == 0 or window == 0:
         return np.empty(0)
     if game.ragged:
-        return _distances_on_listed(past, seen)
+        return _distances_on_listed(past, seen, ranked)
     _measure(past.relatives, seen - 1, past.sums[(seen - 1) % window, _SQUARED_GAP])
     return _over_windows(past.sums, seen, np.int64(_SQUARED_GAP))
 
 
 @jit
-def _distances_on_listed(past: Past, seen: int) -> Vector:
+def _distances_on_listed(past: Past, seen: int, ranked: bool) -> Vector:
     """Two windows are compared on the assets listed in both, and the sum is scaled to the latest's size."""
     window, size = len(past.sums), 0.0
     for t in range(max(seen - window, 0), seen):
         if t >= past.measured[0]:
-            _measure_listed(past.relatives, past.listed, t, past.sums[t % window])
+            if ranked:
+                _measure_packed(past.relatives, past.listed, t, past.sums[t % window])
+            else:
+                _measure_listed(past.relatives, past.listed, t, past.sums[t % window])
         size += past.sums[t % window, _COUNT, t]
     past.measured[0] = seen
     distances = _over_windows(past.sums, seen, np.int64(_SQUARED_GAP))
@@ -142,6 +148,26 @@ def _measure(history: Matrix, newest: int, gaps: Vector) -> None:
             difference = history[t, i] - history[newest, i]
             gap += difference * difference
         gaps[t] = gap
+
+
+@jit
+def _measure_packed(history: Matrix, listed: Mask, newest: int, sums: Matrix) -> None:
+    """The squared gaps and the counts alone, by the arithmetic of `_measure`."""
+    both, common = np.zeros(history.shape[1], np.bool_), np.empty(0, np.int64)
+    pair, gap = np.empty((2, 0)), np.empty(1)
+    for t in range(newest + 1):
+        changed = False
+        for i in range(len(both)):
+            inside = listed[newest, i] & listed[t, i]
+            both[i], changed = inside, changed | (inside != both[i])
+        if changed:
+            common = positions(both)
+            pair = np.empty((2, len(common)))
+            assign(pair[1], pack(history[newest], common))
+        for k in range(len(common)):
+            pair[0, k] = history[t, np.uint64(common[k])]
+        _measure(pair, len(pair) - 1, gap)
+        sums[_SQUARED_GAP, t], sums[_COUNT, t] = gap[0], len(common)
 
 
 @simd

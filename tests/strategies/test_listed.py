@@ -61,7 +61,10 @@ def test_a_future_listing_changes_nothing(spec):
     dropped = 0
     for seed in range(12):
         market = changing_market(
-            seed, 60, 3 + seed, [None, (0.5, 1.0, 2.0), (0.01, 0.7, 1.0, 1.1, 90)][seed % 3]
+            seed,
+            60,
+            3 + seed,
+            [None, (0.5, 1.0, 2.0), (0.01, 0.7, 1.0, 1.1, 90), (0.99, 1.0, 1.0, 1.01)][seed % 4],
         )
         whole = weights_of(spec, market)
         for cut in (12, 30, 50):
