@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 from numba import extending, types
-from numba.core import ir, rewrites
+from numba.core import ir
+from numba.core.rewrites.registry import Rewrite, register_rewrite
 from numba.extending import NativeValue, intrinsic, models, overload_attribute, overload_method, unbox
 from numba.np.numpy_support import carray
 
@@ -33,14 +34,14 @@ def _from_python(_: Any, address: Any, c: Any) -> NativeValue:
     return NativeValue(c.pyapi.long_as_voidptr(address))
 
 
-@rewrites.register_rewrite("before-inference")
-class _NeverRagged(rewrites.Rewrite):
+@register_rewrite("before-inference")
+class _NeverRagged(Rewrite):
     """Without gaps, our `game.ragged` is a constant, so what it guards costs no time to compile or to run."""
 
     def __init__(self, state: Any) -> None:
         self.applies = is_ours(state.func_id.func) and tuple(state.args[:1]) == (GAME_WITHOUT_GAPS,)
 
-    def match(self, func_ir: Any, block: Any, typemap: Any, calltypes: Any) -> bool:
+    def match(self, func_ir: Any, block: Any, typemap: Any, calltypes: Any) -> Any:
         self.block, self.reads = block, []
         for line in block.find_insts(ir.Assign) if self.applies else ():
             value = line.value
