@@ -26,7 +26,8 @@ class Markets(Mapping[str, Market]):
     def __init__(self, given: Any) -> None:
         self.lazy = is_several(given) and isinstance(given, Sequence) and not isinstance(given, list | tuple)
         if self.lazy:
-            self.sequence, names = given, [f"path {k}" for k in range(len(given))]
+            self.sequence: Any = given
+            names = [f"path {k}" for k in range(len(given))]
         elif isinstance(given, Mapping):
             self.sequence, names = [as_market(one) for one in given.values()], map(str, given)
         else:
@@ -35,6 +36,11 @@ class Markets(Mapping[str, Market]):
         self._places = {name: place for place, name in enumerate(distinct(names))}
         if not self._places:
             raise BacktestError("There is no market. Give at least one.")
+
+    @property
+    def stored(self) -> list[Market]:
+        """Those that exist without being asked for."""
+        return [] if self.lazy else self.sequence
 
     def __getitem__(self, name: str) -> Market:
         if name not in self._places:

@@ -52,7 +52,9 @@ def export(results: Subject, folder: Destination) -> list[Path]:
         tables, names = _of_forecasts(subject), [str(name) for one in subject for name in one.experts]
     elif isinstance(subject, Comparison):
         tables, names = _of_comparison(subject), [*subject.markets, *subject.strategies]
+        inputs = _read_for([*subject.markets.stored, *_rules(subject.strategies.values())])
     elif isinstance(subject, Sweeps):
+        inputs = _read_for(one.market for one in subject.values())
         summary = subject.summary().reset_index()
         tables = {"summary": [_columns(summary)], "trials": [_columns(subject.table)]}
         names = [
@@ -80,7 +82,11 @@ def _inputs(results: Results) -> list[Path]:
     """The files that the market, the benchmark and the tables of weights were read from."""
     benchmark = getattr(results.simulator.against, "given", None)
     sources = [results.market, benchmark, *_rules(result.strategy for result in results)]
-    return list(paths_in(benchmark, [call.arguments for source in sources for call in calls_of(source)]))
+    return [*paths_in(benchmark), *_read_for(sources)]
+
+
+def _read_for(sources: Iterable[object]) -> list[Path]:
+    return list(paths_in([call.arguments for source in sources for call in calls_of(source)]))
 
 
 def _rules(rules: Iterable[Rule | None]) -> Iterator[Rule]:
@@ -170,9 +176,11 @@ def _columns(table: pd.DataFrame) -> Columns:
     def text(cell: Any) -> str:
         return as_text(" ".join(map(str, cell)) if isinstance(cell, tuple | list) else str(cell))
 
+    with np.errstate(invalid="ignore"):  # pandas 2 tries whether infinity is a whole number.
+        typed = table.convert_dtypes()
     return [
         (str(name), cells if cells.dtype.kind in "biufM" else cells.astype(object).map(text, "ignore"))
-        for name, cells in table.convert_dtypes().items()
+        for name, cells in typed.items()
     ]
 
 

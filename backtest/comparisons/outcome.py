@@ -1,18 +1,18 @@
 """What a comparison found."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ...common import count, html_table, suggest
-from ...data import Market
 from ...strategies import Rule
 from ...strategies.maths import Vector, log_wealth_of
 from ..errors import BacktestError, UnknownResult
 from ..frictions import Frictions
+from ..markets import Markets
 from ..metrics import NOISE, cagr
 from ..result import Result, page_one
 from ..results import Results, market_dict, plain
@@ -124,7 +124,7 @@ def cell_of(result: Result, seconds: float) -> Cell:
 class Comparison:
     def __init__(
         self,
-        markets: Mapping[str, Market],
+        markets: Markets,
         strategies: dict[str, Rule],
         frictions: Frictions,
         cells: Sequence[Cell | str],

@@ -43,7 +43,7 @@ def compare(
     """
     named, rules = Markets(markets), rules_of(strategies)
     frictions = Frictions.of(None, frictions, **options)
-    sent_once = len(named) >= _MANY_MARKETS and not named.lazy
+    sent_once = len(named.stored) >= _MANY_MARKETS
     games = _Games(rules, frictions, against, [] if sent_once else named.sequence)
     size = len(rules) if len(named) >= _MANY_MARKETS else 1
     batches = [
@@ -62,7 +62,7 @@ def compare(
         return cells
 
     each = len(batches) // len(named)
-    sizes = None if named.lazy else [market.relatives.size for market in named.sequence for _ in range(each)]
+    sizes = [market.relatives.size for market in named.stored for _ in range(each)]
     compiled = all(getattr(rule, "compiled", True) for rule in (*rules, against))
     executor = executor_for(compiled, len(batches), workers, scheduler)
     with reporting("Comparing", progress):

@@ -17,7 +17,7 @@ from pypdf import PdfReader
 
 from logwealth.backtest import compare, sweep
 from logwealth.data import Market, read, synthetic
-from logwealth.reports import export, plot_paths, plot_sensitivity, save, wealth_text
+from logwealth.reports import ReportError, export, plot_paths, plot_sensitivity, save, wealth_text
 from logwealth.strategies import olmar
 from logwealth.strategies.maths.compiler import FOLDER
 
@@ -106,6 +106,14 @@ def test_a_sweep_of_each_file_over_costs(cli, files, tmp_path):
     assert ["olmar", "window=5", *map(wealth_text, wealth)] in rows
     assert "against window, cost in bp on 2 markets" in text_of(tmp_path / "s.pdf")
     assert len(pd.read_csv(tmp_path / "out/trials.csv")) == 8
+
+
+def test_an_export_keeps_out_of_a_folder_that_was_read(tmp_path):
+    random_prices(30, 2).rename_axis("Date").to_csv(tmp_path / "prices.csv")
+    markets = [read(tmp_path)]
+    for found in compare(markets, "olmar"), sweep(markets, "olmar"):
+        with pytest.raises(ReportError, match="reads the files"):
+            export(found, tmp_path)
 
 
 def test_a_sensitivity_chart_draws_the_trials():
