@@ -80,7 +80,7 @@ def _over_listed(returns: Matrix, listed: Mask) -> Vector:
         return _ratio(returns, listed, weights + 1e-100)[0]
 
     equal = returns.sum(axis=1, where=listed) / np.maximum(listed.sum(axis=1), 1)
-    found, ever = [_best_single(np.where(listed, returns, equal[:, None]))], listed.any(axis=0)
+    found, ever = [_best_single(np.where(listed, returns, equal[:, None]))], np.asarray(listed.any(axis=0))
     draws = np.random.default_rng(0).random((min(1000, 30_000_000 // returns.size), len(ever))) ** 8 * ever
     for start in [ever, *sorted(draws, key=value, reverse=True)[: len(draws) // 200]]:
         limits = {"maxfun": 200, "ftol": 1e-13, "gtol": 1e-10}

@@ -14,7 +14,7 @@ from .log_optimal import combine, log_optimal
 from .logarithms import add_logs, exp, gradient, ln, log_wealth_of, logs, shortfall, softmax
 from .low_rank import equalise_risk, multiply, spread_variance
 from .packing import Indices, pack, pack_rows, positions, store, unpack
-from .quadratic import Face, add_outer, descend, empty_face, face_of, minimise_quadratic, top_up
+from .quadratic import NOBODY, Face, add_outer, descend, empty_face, face_of, minimise_quadratic, top_up
 from .simplex import move, project
 from .vectors import (
     Mask,
@@ -33,6 +33,7 @@ from .vectors import (
 from .windows import inverse_roots, slide_moments, slide_products, slide_sum, sum_trail
 
 __all__ = [
+    "NOBODY",
     "Indices", "Mask", "Matrix", "Vector", "add_logs", "add_outer", "assign", "combine", "compile_lazily",
     "descend", "dot", "drift", "exp", "face_of", "forget_stale", "gradient", "inverse_roots",
     "is_first_use", "is_ours", "jit", "largest", "ln", "log_optimal", "log_wealth_of", "logs",

@@ -111,8 +111,9 @@ def spread_variance(z: Matrix, ridge: float, most: float, y: Vector, weights: Ve
         error, unit = math.sqrt(dot(fall, fall)), math.sqrt(variance * dot(weights, weights))
         if error <= enough * unit:
             return True
-        # If every asset loses from y, so does every portfolio, and none is without variance.
-        if ridge == 0 and (count < size or largest(scores) < 0):
+        # A portfolio without variance would score 0, and no portfolio scores more than this.
+        ceiling = min(largest(scores), dot(weights, scores) + (min(most, 1.0) - dot(weights, weights)) / 2)
+        if ridge == 0 and (count < size or ceiling < 0):
             break
         tolerance = max(error * min(0.01, 0.1 * error / unit), enough * unit / 2)
         change = _solve(z, free, ridge + 1e-9 * variance, centre, fall, tolerance)

@@ -6,7 +6,7 @@ s assets held out of N, a step costs N × s and reads only the held rows of A, s
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,9 @@ _LEVEL = 1e-12
 # without curvature it makes the step very long, and a bound ends it.
 _RIDGE, _LEAST_RIDGE = 1e-13, 1e-150
 
+NOBODY: Any = np.int64(-1)
+"""No asset. A literal -1 would have each function that it is passed to compiled twice."""
+
 
 class Face(NamedTuple):
     """The assets that are free to move, and the curvature of trades between the anchor and the others."""
@@ -30,6 +33,8 @@ class Face(NamedTuple):
     scratch: Matrix
     most: float
     """The limit on each weight. An asset that reaches it leaves the face, like one that is sold out."""
+    capped: Mask
+    """Those at the limit whose pull on the slopes has been summed, in the last two rows of `scratch`."""
     missing: Mask
     """The rows of A that have not been worked out."""
 
@@ -67,14 +72,15 @@ def top_up(weights: Vector, scores: Vector, most: float) -> None:
 @jit
 def empty_face(size: int, most: float) -> Face:
     others, state = np.empty(size, np.int64), np.empty(2, np.int64)
-    return Face(others, np.empty((size, size)), state, np.empty((3, size)), most, np.zeros(size, np.bool_))
+    capped, missing = np.zeros(size, np.bool_), np.zeros(size, np.bool_)
+    return Face(others, np.empty((size, size)), state, np.zeros((5, size)), most, capped, missing)
 
 
 @jit
 def face_of(a: Matrix, weights: Vector) -> Face:
     """The state that `descend` and `add_outer` carry from one problem to the next."""
     face = empty_face(len(weights), np.inf)
-    _rebuild(a, weights, face, np.int64(-1))
+    _rebuild(a, weights, face, NOBODY)
     return face
 
 
@@ -93,23 +99,25 @@ def add_outer(a: Matrix, v: Vector, face: Face) -> None:
 
 @jit
 def descend(a: Matrix, b: Vector, weights: Vector, face: Face, stale: bool = False) -> int:
-    """Move `weights`, and their face, to the minimum, and return -1. Or stop, and name a missing row of A.
+    """Move `weights` and their face to the minimum, and return `NOBODY`; or else a missing row of A.
 
     stale: the face is still to be built for these weights.
     """
     step, slopes, noise = face.scratch[0], face.scratch[1], face.scratch[2]
-    newest = np.int64(-1)
+    newest = NOBODY
+    for i in range(len(b) if stale else 0):
+        face.capped[i], face.scratch[3, i], face.scratch[4, i] = False, 0.0, 0.0
     for _ in range(100 + 20 * len(b)):  # Every step descends, so only rounding error could go on longer.
         if stale:
             _rebuild(a, weights, face, newest)
-        _measure(a, b, weights, face.state[0], slopes, noise)
+        _measure(a, b, weights, face, slopes, noise)
         count, level = face.state[1], True
         for k in range(count):
             i = face.others[k]
             step[k] = -slopes[i]
             level &= abs(slopes[i]) <= noise[i]
         if level:
-            entrant, steepest = np.int64(-1), 0.0
+            entrant, steepest = NOBODY, 0.0
             for i in range(len(b)):
                 gain = slopes[i] if weights[i] >= face.most else -slopes[i]
                 if gain > noise[i] and gain > steepest:
@@ -121,26 +129,38 @@ def descend(a: Matrix, b: Vector, weights: Vector, face: Face, stale: bool = Fal
                 step[k] = 0.0
             step[count] = -slopes[entrant]
         _solve(face.factor, face.state[1], step)
-        newest = face.others[face.state[1] - 1]
+        newest = int(face.others[face.state[1] - 1])
         stale = not _move(weights, face, step)
     return -1
 
 
 @jit  # Not `simd`, under which two copies of an asset would round differently, by their place in the market.
-def _measure(a: Matrix, b: Vector, weights: Vector, anchor: int, slopes: Vector, noise: Vector) -> None:
+def _measure(a: Matrix, b: Vector, weights: Vector, face: Face, slopes: Vector, noise: Vector) -> None:
     """The slope of a trade from the anchor to each asset, and how much of it may be rounding error."""
+    anchor, sums = face.state[0], face.scratch
     for i in range(len(b)):
         slopes[i], noise[i] = -b[i], abs(b[i])
     for held in range(len(b)):
         weight = weights[held]
-        if weight > 0:
-            for i in range(len(b)):
-                slopes[i] += weight * a[held, i]
-                noise[i] += abs(weight * a[held, i])
+        if (weight >= face.most) != face.capped[held]:
+            face.capped[held] = weight >= face.most
+            _pull(sums[3], sums[4], a[held], face.most if face.capped[held] else -face.most)
+        if 0 < weight < face.most:
+            _pull(slopes, noise, a[held], weight)
+    for i in range(len(b)):
+        slopes[i] += sums[3, i]
+        noise[i] += sums[4, i]
     own_slope, own_noise = slopes[anchor], noise[anchor]
     for i in range(len(b)):
         slopes[i] -= own_slope
         noise[i] = _LEVEL * (noise[i] + own_noise)
+
+
+@jit
+def _pull(slopes: Vector, noise: Vector, row: Vector, weight: float) -> None:
+    for i in range(len(row)):
+        slopes[i] += weight * row[i]
+        noise[i] += abs(weight * row[i])
 
 
 @jit
@@ -149,9 +169,9 @@ def _move(weights: Vector, face: Face, step: Vector) -> bool:
 
     Returns whether the anchor can stay.
     """
-    anchor, count = face.state[0], face.state[1]
+    anchor, count = int(face.state[0]), face.state[1]
     face.others[count], step[count] = anchor, 0.0
-    length, blocker = 1.0, np.int64(-1)
+    length, blocker = 1.0, NOBODY
     for k in range(count + 1):
         weight = weights[face.others[k]]
         room = face.most - weight if step[k] > 0 else weight
@@ -177,14 +197,15 @@ def _move(weights: Vector, face: Face, step: Vector) -> bool:
 
 @jit
 def _rebuild(a: Matrix, weights: Vector, face: Face, otherwise: int) -> None:
-    """Build the face around the largest free holding, which is the least likely to be sold out.
+    """Build the face around the holding that is furthest from its bounds, and so least likely to reach one.
 
     If every weight is at a bound, the anchor is `otherwise`, or else any holding.
     """
     face.state[0], greatest = otherwise, 0.0
     for i in range(len(weights)):
-        if greatest < weights[i] < face.most:
-            face.state[0], greatest = i, weights[i]
+        room = min(weights[i], face.most - weights[i])
+        if room > greatest:
+            face.state[0], greatest = i, room
         elif face.state[0] < 0 and weights[i] > 0:
             face.state[0] = i
     face.state[1] = 0
@@ -242,7 +263,7 @@ def _append(factor: Matrix, size: int, column: Vector, ridge: float) -> None:
     pivot = column[size]
     for k in range(size):
         factor[k, size] = column[k]
-        pivot -= column[k] ** 2
+        pivot -= column[k] * column[k]
     factor[size, size] = math.sqrt(max(pivot, 0.0) + ridge)
 
 
@@ -250,7 +271,7 @@ def _append(factor: Matrix, size: int, column: Vector, ridge: float) -> None:
 def _rotate(factor: Matrix, first: int | np.int64, size: int, v: Vector) -> None:
     """H += v vᵀ, by plane rotations, for a `v` that counts as zero before `first`. It is used up."""
     for k in range(first, size):
-        length = math.sqrt(factor[k, k] ** 2 + v[k] ** 2)
+        length = math.sqrt(factor[k, k] * factor[k, k] + v[k] * v[k])
         cosine, sine = factor[k, k] / length, v[k] / length
         factor[k, k] = length
         for j in _span(k + 1, size):

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core import Arena, Game, Record, Strategy, reserve, strategy
 from ..maths import (
+    NOBODY,
     Face,
     Mask,
     Matrix,
@@ -141,7 +142,7 @@ def _hold_few(
         face.missing[i] = True
     confine(optimum, candidates)
     top_up(optimum, scores, face.most)
-    entrant = np.int64(-1)
+    entrant = NOBODY
     while True:
         for i in range(assets):
             if face.missing[i] and (optimum[i] > 0 or i == entrant):
@@ -162,16 +163,17 @@ def _hold_many(
     optimum: Vector, covariance: Covariance, ridge: float, most: float, dual: Vector, wide: int
 ) -> bool:
     """The search in the window's rank, unless the last answer held few. Tells whether it succeeded."""
-    among, held = positions(covariance.candidates), 0
+    among, held, free = positions(covariance.candidates), 0, 0
     for i in range(len(optimum)):
         held += optimum[i] > 0
-    if len(among) <= wide or 0 < held < covariance.span:
+        free += 0 < optimum[i] < most
+    if len(among) <= wide or (held > 0 and free < covariance.span):
         return False
     z, own = root_of(covariance), np.empty(len(among))
     found = spread_variance(z, ridge, most, dual[: z.shape[1]], own)
     if found:
         assign(optimum, unpack(own, among, len(optimum)))
-    elif held > 2 * covariance.span:  # Selling them one by one would take longer than starting from nothing.
+    elif free > 2 * covariance.span:  # Selling them one by one would take longer than starting from nothing.
         for i in range(len(optimum)):
             optimum[i] = 0.0
     return found

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..core import Count, Game, Range, StrategyError, Unset, strategy
 from ..maths import Mask, Vector, jit, logs, slide_sum, sum_trail
-from .window import aged, remember, seasoned, share_equally
+from .window import aged, how_many, remember, seasoned, share_equally
 
 
 @strategy(compiled=True, warm_up="window")
@@ -45,13 +45,13 @@ def momentum(
 
 @jit
 def _pick(weights: Vector, scores: Vector, listed: Mask, top: int) -> None:
-    count = 0
-    for i in range(len(scores)):
-        weights[count] = scores[i]
-        count += listed[i]
+    count, j = how_many(listed), 0
     if count == 0:
         share_equally(weights, listed)
         return
+    for i in range(len(scores)):
+        weights[j] = scores[i]
+        j += listed[i]
     top = min(top, count)
     cut = _ranked(weights, count, top - 1)
     above, level = 0, 0

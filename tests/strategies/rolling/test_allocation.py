@@ -179,6 +179,16 @@ def test_on_a_wide_market_a_future_listing_changes_nothing(spec, assets):
     assert played(rule, cut)[:-1] == pytest.approx(played(rule, market)[:30, own], abs=1e-9)
 
 
+@pytest.mark.parametrize("spec", ["min-variance:most=0.3", "mean-variance", "max-diversification"])
+def test_a_future_listing_does_not_decide_between_copies_of_an_asset(spec):
+    copies = random_prices(24, 3).iloc[:, np.random.default_rng(0).integers(0, 3, 90)]
+    prices = copies.set_axis([f"S{i}" for i in range(90)], axis=1)
+    prices.iloc[:20, ::3] = np.nan
+    market, own = Market.from_prices(prices), np.arange(90) % 3 > 0
+    cut = played(spec, market.between(end=market.closes[15]))
+    assert cut == pytest.approx(played(spec, market)[:16, own], abs=1e-9)
+
+
 @pytest.mark.parametrize("spec", [spec for spec in SKFOLIO if "most" not in spec])
 def test_degenerate_windows(spec):
     moves = random_market(40, 3).relatives
