@@ -3,6 +3,7 @@
 import contextlib
 import subprocess
 import sys
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -29,6 +30,9 @@ from .frictions import FREE
 from .result import Result
 from .simulator import Simulator
 
+_first_run = threading.Lock()
+"""Taken for good by the first run of a process."""
+
 
 def _small_market(ragged: bool = False) -> Market:
     prices = np.exp(np.random.default_rng(0).normal(0, 0.02, (41, 4)).cumsum(axis=0))
@@ -42,7 +46,7 @@ def compile_on_two_cores(rules: Sequence[Rule], ragged: bool) -> None:
 
     Numba compiles one thing at a time in a process. Should the other fail, this one does its part later.
     """
-    if cores() < 2 or not is_first_use():
+    if not _first_run.acquire(blocking=False) or cores() < 2 or not is_first_use():
         return
     command = [sys.executable, "-P", "-c", f"import {__name__} as c; c.compile_ledger({ragged})"]
     quiet: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)

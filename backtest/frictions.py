@@ -72,8 +72,10 @@ class Frictions:
         for name in sorted(options.keys() - _DEFAULTS):
             hint = suggest(name, _DEFAULTS) or f" The frictions are {', '.join(_DEFAULTS)}."
             raise BacktestError(f"There is no argument {name}.{hint}")
-        given = replace(frictions or FREE, **options) if options else frictions or FREE
-        return replace(given, delay=market.delay) if market and type(given.delay) is _MarketsOwn else given
+        given = frictions or FREE
+        if market and market.delay and isinstance(options.get("delay", given.delay), _MarketsOwn | None):
+            options["delay"] = market.delay
+        return replace(given, **options) if options else given
 
     def __post_init__(self) -> None:
         own = vars(self)
@@ -99,7 +101,7 @@ class Frictions:
         """The cost, if it is one number."""
         return None if isinstance(self.cost_bps, dict | pd.Series | pd.DataFrame) else float(self.cost_bps)
 
-    @property
+    @cached_property
     def settings(self) -> dict[str, Any]:
         """The arguments that differ from their defaults."""
         pairs = zip(_DEFAULTS.items(), self._key, strict=True)

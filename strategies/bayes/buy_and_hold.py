@@ -4,15 +4,15 @@ from typing import Annotated, Literal
 import numpy as np
 
 from ..core import UNIFORM, Game, Guarantee, Record, Unset, Weights, strategy
-from ..in_hindsight.best_stock import best_stock, race
+from ..in_hindsight.best_stock import race
 from ..listed import where_listed
 from ..maths import Vector, add_logs, largest, logs, softmax, subroutine
 
 
-def surprise(record: Record, prior: Vector) -> Vector:
-    """ln 1/π of the stock that leads after each round."""
-    _, leaders = race(record)
-    return -logs(prior)[leaders]
+def to_best_stock(record: Record, prior: Vector) -> tuple[Vector, Vector]:
+    """After each round: the regret to the stock that leads, and its ln 1/π."""
+    regret, leaders = race(record)
+    return regret, -logs(prior)[leaders]
 
 
 def _promise(record: Record, prior: Vector, listings: str | None) -> Guarantee | None:
@@ -22,12 +22,12 @@ def _promise(record: Record, prior: Vector, listings: str | None) -> Guarantee |
     """
     arena = record.arena
     if listings is None or not arena.gaps:
-        return record.guarantee(best_stock, surprise(record, prior))
+        return record.claim("best-stock", *to_best_stock(record, prior))
     if not (bought := prior[arena.listed[0]].sum()):
         return None
     kept = dataclasses.replace(arena, listed=np.logical_and.accumulate(arena.listed))
-    regret, leaders = race(dataclasses.replace(record, arena=kept))
-    return record.claim("best-initial-stock", regret, -logs(prior / bought)[leaders])
+    initial = to_best_stock(dataclasses.replace(record, arena=kept), prior / bought)
+    return record.claim("best-initial-stock", *initial)
 
 
 @subroutine

@@ -1,9 +1,8 @@
 import numpy as np
 
 from ..core import UNIFORM, Game, Guarantee, NonNegative, Record, Weights, strategy
-from ..in_hindsight.best_stock import best_stock
 from ..maths import Vector
-from .buy_and_hold import follow_posterior, surprise
+from .buy_and_hold import follow_posterior, to_best_stock
 
 
 def _promise(record: Record, eta: float, prior: Vector) -> Guarantee | None:
@@ -13,13 +12,14 @@ def _promise(record: Record, eta: float, prior: Vector) -> Guarantee | None:
     """
     if eta == 0:
         return None
-    bound = surprise(record, prior) / eta
+    regret, surprise = to_best_stock(record, prior)
+    bound = surprise / eta
     if eta > 1:
         highest, lowest = record.relatives.max(axis=1), record.relatives.min(axis=1)
         with np.errstate(divide="ignore", invalid="ignore"):
             spans = np.where(lowest > 0, np.log(highest) - np.log(lowest), np.inf)
         bound += eta / 8 * np.cumsum(spans**2)
-    return record.guarantee(best_stock, bound)
+    return record.claim("best-stock", regret, bound)
 
 
 @strategy(compiled=True, guarantee=_promise)

@@ -1,9 +1,13 @@
 import functools
+from typing import Any
 
 import numpy as np
 
 from ..core import Arena, Record, Solution, hindsight
 from ..maths import Mask, Matrix, Vector, add_logs, jit, largest, ln, position, shortfall
+
+# Finite stand-ins for -∞, so that the ruin of both sides cancels, and a stock that has yet to list is last.
+_RUIN, _UNSEEN = -1e200, -1e300
 
 
 @hindsight
@@ -20,7 +24,8 @@ def best_stock(arena: Arena) -> Solution:
     weights[leaders[-1]] = 1
     details = {"asset": arena.names[leaders[-1]]}
     if arena.gaps:
-        return Solution(weights * arena.listed[:-1], best_so_far, details, functools.partial(_regret, arena))
+        while_listed: Any = arena.listed[:-1] & (weights > 0)
+        return Solution(while_listed, best_so_far, details, functools.partial(_regret, arena))
     return Solution(weights, best_so_far, details)
 
 
@@ -58,27 +63,21 @@ def _race(relatives: Matrix) -> tuple[Vector, np.ndarray]:
 @jit
 def _ragged_race(relatives: Matrix, listed: Mask, seen: Mask, growth: Vector) -> tuple[Vector, np.ndarray]:
     rounds, assets = relatives.shape
-    theirs, ours, gaps = np.zeros(assets), np.zeros(assets), np.empty(assets)
+    gaps, counted = np.zeros(assets), np.empty(assets)
     regret, leaders, leader = np.empty(rounds), np.empty(rounds, np.int64), 0
     for t in range(rounds):
-        known = seen[t]
-        _extend(theirs, ours, relatives[t], listed[t], ln(growth[t]))
-        for i in range(assets):
-            gap = theirs[i] - ours[i]
-            gap = gap if gap == gap else 0.0  # Both are ruined.
-            gaps[i] = gap if known[i] else -np.inf
-        top = largest(gaps)
-        if gaps[leader] < top:
-            leader = position(gaps, top)
-        regret[t], leaders[t] = top if known[leader] or top > -np.inf else 0.0, leader
+        _extend(gaps, counted, relatives[t], listed[t], seen[t], max(ln(growth[t]), _RUIN))
+        top = largest(counted)
+        if counted[leader] < top:
+            leader = position(counted, top)
+        regret[t] = 0.0 if top < _UNSEEN / 2 else top if abs(top) < -_RUIN / 2 else top * np.inf
+        leaders[t] = leader
     return regret, leaders
 
 
 @jit
-def _extend(theirs: Vector, ours: Vector, x: Vector, listed: Mask, earned: float) -> None:
-    """Both sides' log-wealth over each stock's own rounds. Without branches, so that it is vectorised."""
+def _extend(gaps: Vector, counted: Vector, x: Vector, listed: Mask, seen: Mask, earned: float) -> None:
+    """Each stock's lead over its own rounds. Without branches, so that it is vectorised."""
     for i in range(len(x)):
-        gain = ln(x[i])
-        theirs[i] += gain if listed[i] else 0.0
-    for i in range(len(x)):
-        ours[i] += earned if listed[i] else 0.0
+        gaps[i] += (max(ln(x[i]), _RUIN) - earned) * listed[i]
+        counted[i] = gaps[i] + _UNSEEN * (not seen[i])
