@@ -200,10 +200,10 @@ def _facts(result: Result) -> dict[str, Any]:
 def _claim(guarantee: Guarantee | None) -> dict[str, Any] | None:
     return guarantee and {
         "against": guarantee.against,
-        "regret": float(guarantee.regret[-1]),
+        "regret": float(guarantee.regret_at(-1)),
         "bound": float(guarantee.bound[-1]),
-        "slack": float(guarantee.slack[-1]),
-        "least_slack": float(guarantee.slack.min()),
+        "slack": float(guarantee.slack_at(-1)),
+        "least_slack": guarantee.least_slack,
         "unit": guarantee.unit,
         "held": guarantee.held,
         "net": guarantee.net,

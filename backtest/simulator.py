@@ -124,13 +124,13 @@ class Simulator:
             return self._first.play(self.against).log_wealth
         return self.against.comparator(self._first.arena)
 
-    def regret(self, growth: Vector) -> Vector:
-        """To the comparator, after each round, of someone whose wealth grew by `growth`."""
+    def regret(self, growth: Vector, rounds: Any = slice(None)) -> Vector:
+        """To the comparator, after each of these rounds, of someone whose wealth grew by `growth`."""
         if isinstance(self.against, Holding):
-            return self.against.regret(growth)
+            return self.against.regret(growth)[rounds]
         if isinstance(self.against, Strategy):
-            return shortfall(self.comparator, log_wealth_of(growth))
-        return self.against.regret(self._first.arena, growth)
+            return shortfall(self.comparator, log_wealth_of(growth))[rounds]
+        return self.against.regret(self._first.arena, growth)[rounds]
 
     @property
     def benchmark_growth(self) -> Vector:

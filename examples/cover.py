@@ -24,7 +24,7 @@ def compare(pair: Market) -> None:
 
     guarantee = results[universal].guarantee
     assert guarantee is not None
-    regret, bound = guarantee.regret[-1], guarantee.bound[-1]
+    regret, bound = guarantee.regret_at(-1), guarantee.bound[-1]
     print(f"The universal portfolio trails it by {regret:.2f} nats; the theorem allows {bound:.2f}.")
 
     net = results[universal].under(cost_bps=25)

@@ -68,7 +68,7 @@ def verdict_text(claim: "Guarantee | None") -> str:
 
 def guarantee_cells(claim: "Guarantee") -> list[str]:
     """The last round's bound, regret and slack, and the least slack."""
-    figures = claim.bound[-1], claim.regret[-1], claim.slack[-1], claim.slack.min()
+    figures = claim.bound[-1], claim.regret_at(-1), claim.slack_at(-1), claim.least_slack
     return [number_text(figure, 3 if claim.unit == "nats" else 1) for figure in figures]
 
 

@@ -19,7 +19,8 @@ from ..results import Results, market_dict, plain
 from ..risk import risk_of
 from .latex import latex_table
 
-POINTS = 250
+POINTS, SOLVED_POINTS = 250, 25
+"""How many rounds of a curve are kept; fewer where a guarantee solves for the best CRP in each."""
 """At how many rounds of a game its wealth and regret are kept."""
 FEW_MARKETS = 12
 """More than this are summed up, where they would have had a column each."""
@@ -80,16 +81,17 @@ class Cell(NamedTuple):
     notes: tuple[str, ...]
 
 
-def kept_rounds(rounds: int) -> np.ndarray:
+def kept_rounds(rounds: int, points: int = POINTS) -> np.ndarray:
     """Counted from 0, and ending with the last."""
-    points = min(rounds, POINTS)
+    points = min(rounds, points)
     return np.arange(1, points + 1) * rounds // points - 1
 
 
 def cell_of(result: Result, seconds: float) -> Cell:
     claim, years, risk = result.guarantee, result.market.years, risk_of(result)
     simulator, growth = result.simulator, result.account.growth
-    excess, regret = growth - simulator.benchmark_growth, simulator.regret(growth)
+    rounds = kept_rounds(len(growth))
+    excess, regret = growth - simulator.benchmark_growth, simulator.regret(growth, rounds)
     # The toolbox counts whole years, and subtracts a fixed rate from the compound yield.
     olps_excess = cagr(result.final_log_wealth, round(years) or years) - _OLPS_RATE
     figures = risk | {
@@ -105,20 +107,19 @@ def cell_of(result: Result, seconds: float) -> Cell:
         "irr": result.irr if result.frictions.deposits is not None else result.cagr,
         "run_time": math.nan if result.hindsight else seconds,
     }
-    curves = {"log_wealth": log_wealth_of(growth), "regret": regret}
+    curves = {"log_wealth": log_wealth_of(growth)[rounds], "regret": regret}
     if claim and claim.rounds_checked:
+        own = claim.regret_at(kept_rounds(len(growth), SOLVED_POINTS) if claim.lazy else rounds)
         figures |= {
             "guarantee": claim.against,
-            "guarantee_regret": claim.regret[-1],
+            "guarantee_regret": own[-1],
             "bound": claim.bound[-1],
         }
         figures |= {"unit": claim.unit, "net": claim.net, "held": claim.held}
-        curves |= {"guarantee_regret": claim.regret, "bound": claim.bound}
-    rounds = kept_rounds(len(regret))
-    kept = {name: curve[rounds] for name, curve in curves.items()}
+        curves |= {"guarantee_regret": own, "bound": claim.bound[rounds]}
     notes, against = Results(simulator, (result,)).notes, str(simulator.against)
     benchmark = "buy-and-hold" if getattr(simulator.against, "hindsight", False) else against
-    return Cell(figures, kept, against, benchmark, len(regret), result.market.risk_free_text, notes)
+    return Cell(figures, curves, against, benchmark, len(growth), result.market.risk_free_text, notes)
 
 
 class Comparison:
@@ -180,7 +181,7 @@ class Comparison:
         return (scores >= scores.max() - 1e-9) & (scores > -np.inf)
 
     def over_time(self, strategy: str, curve: str = "regret") -> pd.DataFrame:
-        """Rounds × markets, at up to 250 rounds of each.
+        """Rounds × markets, at up to 250 rounds of each; 25 for a guarantee's regret to the best CRP.
 
         curve: regret, log_wealth, or the guarantee_regret and bound of the strategy's own guarantee.
         """
@@ -189,11 +190,11 @@ class Comparison:
             raise UnknownResult(f"No strategy is called {strategy}.{hint} There are: {list(self.strategies)}")
         if curve not in (curves := ("regret", "log_wealth", "guarantee_regret", "bound")):
             raise BacktestError(f"There is no curve {curve}. Choose from {', '.join(curves)}.")
-        by_length: dict[int, dict[str, Vector]] = {}
+        by_length: dict[tuple[int, int], dict[str, Vector]] = {}
         for name in self.markets:
             if (cell := self._played.get((strategy, name))) and curve in cell.curves:
-                by_length.setdefault(cell.rounds, {})[name] = cell.curves[curve]
-        parts = [pd.DataFrame(own, kept_rounds(rounds) + 1) for rounds, own in by_length.items()]
+                by_length.setdefault((cell.rounds, len(cell.curves[curve])), {})[name] = cell.curves[curve]
+        parts = [pd.DataFrame(own, kept_rounds(*size) + 1) for size, own in by_length.items()]
         table = pd.concat(parts or [pd.DataFrame()], axis=1).sort_index()
         return table.reindex(columns=list(self.markets)).rename_axis(index="round", columns="market")
 

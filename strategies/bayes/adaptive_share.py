@@ -42,7 +42,8 @@ def _promise(record: Record, rates: int, lowest: float, highest: float) -> Guara
             tighter = log_wealth - limit > comparator - bound
         comparator[tighter], bound[tighter] = log_wealth[tighter], limit[tighter]
     regret = among.regret + shortfall(comparator, accounts.max(axis=1))
-    return dataclasses.replace(among, against="best-switching", regret=regret, bound=bound + math.log(rates))
+    bound += math.log(rates)
+    return dataclasses.replace(among, against="best-switching", measured=regret, behind=None, bound=bound)
 
 
 def _mixed(rates: int, lowest: float, highest: float) -> Strategy:

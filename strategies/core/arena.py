@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...common import AssetIndex
-from ..maths import Mask, Matrix, jit
+from ..maths import Mask, Matrix, Vector, jit
 
 Value = TypeVar("Value")
 
@@ -149,6 +149,14 @@ class Arena:
         if self.load_prices:
             return np.ascontiguousarray(self.load_prices().ffill())
         return np.cumprod(np.vstack([np.ones(self.assets), self.relatives]), axis=0, dtype=np.float64)
+
+    def shown_to(self, growth: Vector) -> Matrix:
+        """The relatives as the game shows them: an asset that is not listed has the player's own growth."""
+        if not self.gaps:
+            return self.relatives
+        shown = np.where(self.listed[:-1], self.relatives, np.where(growth > 0, growth, 1.0)[:, None])
+        shown.flags.writeable = False
+        return shown
 
     def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """Compute something about this market a single time, however many threads ask for it."""

@@ -9,7 +9,7 @@ import numpy as np
 from ..maths import Matrix, Vector, reallocate_rows
 from .arena import Arena
 from .definition import Definition
-from .record import Record
+from .record import LazyRegret, Record
 from .rule import Rule
 
 
@@ -44,7 +44,7 @@ class Hindsight(Rule):
         best_so_far = self.solve(arena).best_so_far
         return super().comparator(arena) if best_so_far is None else best_so_far
 
-    def regret(self, arena: Arena, growth: Vector) -> Vector:
+    def regret(self, arena: Arena, growth: Vector) -> Vector | LazyRegret:
         own = self.solve(arena).regret
         return own(growth) if own else super().regret(arena, growth)
 

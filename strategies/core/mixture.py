@@ -212,9 +212,8 @@ def _inherited(among: Guarantee, record: Record, master: Vector, bayes: bool, ru
     elif not ruined and (not ledger or ledger.paper_covers(record)):
         own = record.log_wealth
     with np.errstate(invalid="ignore"):
-        regret = among.regret + shortfall(master, own)
-    regret = np.where(np.isnan(regret), among.regret, regret)
-    return dataclasses.replace(among, regret=regret, net=net, caveat=caveat)
+        behind = shortfall(master, own) + (0.0 if among.behind is None else among.behind)
+    return dataclasses.replace(among, behind=behind, net=net, caveat=caveat)
 
 
 def _never_trades(master: Record) -> bool:

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,20 @@ if TYPE_CHECKING:
     from .rule import Rule
 
 
+class LazyRegret(Protocol):
+    """Regret that is dear to work out. Indexing gives it exactly, for those rounds alone."""
+
+    def __getitem__(self, rounds: Any) -> Vector: ...
+
+    @functools.cached_property
+    def ceiling(self) -> Vector:
+        """A cheap upper bound in every round."""
+        ...
+
+    def tighten(self, t: int) -> None:
+        """Lower the ceiling, in round t to the regret itself."""
+
+
 @dataclass(frozen=True, eq=False)
 class Guarantee:
     """Regret to a comparator beside its bound, one entry a round. It is on paper, unless `net`.
@@ -24,7 +38,7 @@ class Guarantee:
     """
 
     against: str
-    regret: Vector
+    measured: Vector | LazyRegret
     bound: Vector
     unit: str = "nats"
     rounding: float = 1e-9
@@ -33,26 +47,74 @@ class Guarantee:
     """Whether the regret is that of net wealth, after the run's frictions, to a comparator that pays them."""
     caveat: str = ""
     """For a mixture whose guarantee is on paper alone: why."""
+    behind: Vector | None = None
+    """For a mixture: how far it trails its master, whose regret is the one measured."""
+
+    @functools.cached_property
+    def regret(self) -> Vector:
+        return self.regret_at(slice(None))
+
+    def regret_at(self, rounds: Any) -> Any:
+        """`regret[rounds]`. Against the best CRP, a few rounds take far less time than all."""
+        return self._own(self.measured[rounds], rounds)[()]
 
     @property
     def slack(self) -> Vector:
         """Bound less regret in each round."""
-        with np.errstate(invalid="ignore"):
-            return np.where(self.bound == np.inf, np.inf, self.bound - self.regret)
+        return self.slack_at(slice(None))
+
+    def slack_at(self, rounds: Any) -> Any:
+        return self._slack(self.measured[rounds], rounds)[()]
+
+    @property
+    def lazy(self) -> bool:
+        """Whether each round's regret is worked out only when it is asked for."""
+        return not isinstance(self.measured, np.ndarray)
 
     @property
     def held(self) -> bool:
-        return bool(np.all(self.slack >= -self.rounding))
+        return self._tightest(-self.rounding)[1] >= -self.rounding
+
+    @property
+    def closest(self) -> int:
+        """The round, counted from 0, with the least slack."""
+        return self._tightest(np.inf)[0]
+
+    @property
+    def least_slack(self) -> float:
+        return float(self.slack_at(self.closest))
+
+    def _tightest(self, enough: float) -> tuple[int, float]:
+        """The round with the least slack, and that slack. The search ends once all have `enough`."""
+        measured, solved = self.measured, set()
+        while True:
+            floor = self._slack(
+                measured if isinstance(measured, np.ndarray) else measured.ceiling, slice(None)
+            )
+            t = int(floor.argmin())
+            if isinstance(measured, np.ndarray) or floor[t] >= enough or t in solved:
+                return t, float(floor[t])
+            measured.tighten(t)
+            solved.add(t)
+            if self._slack(measured.ceiling[t], t) <= floor[t] + self.rounding / 10:
+                return t, float(floor[t])
+
+    def _own(self, measured: Any, rounds: Any) -> np.ndarray:
+        if self.behind is None:
+            return np.asarray(measured)
+        with np.errstate(invalid="ignore"):
+            regret = measured + self.behind[rounds]
+        return np.where(np.isnan(regret), measured, regret)
+
+    def _slack(self, measured: Any, rounds: Any) -> np.ndarray:
+        bound = self.bound[rounds]
+        with np.errstate(invalid="ignore"):
+            return np.where(bound == np.inf, np.inf, bound - self._own(measured, rounds))
 
     @property
     def rounds_checked(self) -> int:
         """Of how many rounds the theorem speaks."""
         return int(np.count_nonzero(self.bound != np.inf))
-
-    @property
-    def closest(self) -> int:
-        """The round, counted from 0, with the least slack."""
-        return int(np.argmin(self.slack))
 
     def is_ln_n(self, assets: int) -> bool:
         """Whether the bound is ln N to the best stock. A lower one may owe that to this market."""
@@ -112,10 +174,7 @@ class Record:
     @functools.cached_property
     def relatives(self) -> Matrix:
         """As the game showed them: an asset that is not listed has the strategy's own growth."""
-        if not self.arena.gaps:
-            return self.arena.relatives
-        own = np.where(self.growth > 0, self.growth, 1.0)
-        return np.where(self.arena.listed[:-1], self.arena.relatives, own[:, None])
+        return self.arena.shown_to(self.growth)
 
     @property
     def assets(self) -> int:
@@ -138,7 +197,7 @@ class Record:
         """The same claim, against a comparator given as its log-wealth after each round."""
         return self.claim(against, shortfall(comparator, self.log_wealth), bound)
 
-    def claim(self, against: str, regret: Vector, bound: ArrayLike) -> Guarantee:
+    def claim(self, against: str, regret: Vector | LazyRegret, bound: ArrayLike) -> Guarantee:
         """The same claim, of a regret that has been worked out."""
         size = np.max(np.abs(self.log_wealth), where=np.isfinite(self.log_wealth), initial=0.0)
         bounds = np.broadcast_to(np.asarray(bound, np.float64), self.rounds)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 from ..maths import Vector, log_wealth_of, shortfall
 from .arena import Arena
 from .definition import Configurable
-from .record import Guarantee, Record
+from .record import Guarantee, LazyRegret, Record
 
 
 class Construction(NamedTuple):
@@ -53,7 +53,7 @@ class Rule(Configurable):
         """Frictionless log-wealth after each round, to measure regret against."""
         return arena.once((self, "comparator"), lambda: self.play(arena).log_wealth)
 
-    def regret(self, arena: Arena, growth: Vector) -> Vector:
+    def regret(self, arena: Arena, growth: Vector) -> Vector | LazyRegret:
         """The regret to this rule, after each round, of someone whose wealth grew by `growth`."""
         return shortfall(self.comparator(arena), log_wealth_of(growth))
 

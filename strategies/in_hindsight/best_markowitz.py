@@ -1,8 +1,10 @@
+import functools
+
 import numpy as np
 
 from ..core import Arena, Solution, hindsight
 from ..maths import Mask, Matrix, Vector, minimise_quadratic, simd
-from .best_crp import holdings
+from .best_crp import highest_peak, holdings
 
 
 @hindsight
@@ -69,28 +71,9 @@ def _best_single(returns: Matrix) -> Vector:
 
 
 def _over_listed(returns: Matrix, listed: Mask) -> Vector:
-    """Climb in the roots of the weights, which need no bounds and can differ by orders of magnitude."""
-    from scipy.optimize import minimize
-
-    def loss(roots: Vector) -> tuple[float, Vector]:
-        ratio, slopes = _ratio(returns, listed, roots**2 + 1e-100)
-        return -ratio, -2 * roots * slopes
-
-    def value(weights: Vector) -> float:
-        return _ratio(returns, listed, weights + 1e-100)[0]
-
     equal = returns.sum(axis=1, where=listed) / np.maximum(listed.sum(axis=1), 1)
-    found, ever = [_best_single(np.where(listed, returns, equal[:, None]))], np.asarray(listed.any(axis=0))
-    draws = np.random.default_rng(0).random((min(1000, 30_000_000 // returns.size), len(ever))) ** 8 * ever
-    for start in [ever, *sorted(draws, key=value, reverse=True)[: len(draws) // 200]]:
-        limits = {"maxfun": 200, "ftol": 1e-13, "gtol": 1e-10}
-        peak = (
-            minimize(loss, np.sqrt(start / start.sum()), jac=True, method="L-BFGS-B", options=limits).x ** 2
-        )
-        tidy = np.where(peak > 1e-7 * peak.max(), peak, 0)
-        found.append(tidy if value(tidy) > value(peak) - 1e-6 else peak)
-    weights = max(found, key=value)
-    return weights / weights.sum()
+    single = _best_single(np.where(listed, returns, equal[:, None]))
+    return highest_peak(functools.partial(_ratio, returns, listed), listed, single)
 
 
 @simd

@@ -15,8 +15,6 @@ def _promise(record: Record, eta: float | None) -> Guarantee | None:
     """Regret to any CRP after t rounds is at most ln N / η + (η/8) Σ_t (max_i g_ti - min_i g_ti)².
 
     With eta=tuned it is at most 2 √(V ln N) + S (2 + (4/3) ln N): `adahedge`'s bound, with g for ln x.
-
-    Every round is measured against the one CRP that is best over the whole market.
     """
     if eta is None:
         return against_crps(record, adahedge_bound(record, True))

@@ -28,8 +28,6 @@ def against_crps(record: Record, bound: ArrayLike) -> Guarantee:
 
     None holds against a CRP that hands that share to its other assets: it can follow any order of listings.
     """
-    arena = record.arena
-    if arena.gaps:
+    if record.arena.gaps:
         bound = np.where(record.log_wealth > -np.inf, bound, np.inf)  # Ruin spares the shares that abstain.
-        record = Record(arena.with_assets(record.relatives, arena.names), record.weights, record.growth)
     return record.guarantee(best_crp, bound)

@@ -16,8 +16,6 @@ def _promise(record: Record, eta: float | None) -> Guarantee | None:
     for 0 < η < 1. The first term of the minimum holds however wild the market is.
 
     With eta=tuned it is at most ln N / η + D, with that round's η and D.
-
-    Every round is measured against the one CRP that is best over the whole market.
     """
     if eta is None:
         counts = np.full(record.rounds, record.arena.seen.sum(axis=1)[: record.rounds], np.int64)

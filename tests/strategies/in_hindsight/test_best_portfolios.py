@@ -3,14 +3,16 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
-from markets import hostile_markets, random_market
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from markets import changing_market, changing_markets, hostile_markets, random_market
 from scipy.optimize import nnls
 
 from logwealth.backtest import run
 from logwealth.backtest.simulator import arena_of
 from logwealth.data import Market
-from logwealth.strategies import best_crp, best_markowitz
+from logwealth.strategies import best_crp, best_markowitz, crp, eg, mixture
+from logwealth.strategies.in_hindsight.best_crp import CrpRegret
 
 
 def chosen(rule, relatives):
@@ -33,7 +35,7 @@ def test_best_crp_bets_on_horses_in_proportion_to_their_wins():
     assert chosen(best_crp, race) == pytest.approx([0.5, 0.3, 0.2], abs=1e-9)
 
 
-@given(hostile_markets())
+@given(hostile_markets().filter(lambda market: not market.ragged))
 def test_best_crp_proves_itself_and_no_rival_beats_it(market):
     result = run(market, best_crp)[0]
     certificate = result.details["certificate"]
@@ -104,3 +106,70 @@ def test_regret_to_each_benchmark_ends_at_the_gap_in_log_wealth():
     for name in ("best-crp", "best-markowitz", "best-switching:switches=2"):
         online, benchmark = run(market, ["eg", name], against=name)
         assert online.regret.iloc[-1] == pytest.approx(math.log(benchmark.final_wealth / online.final_wealth))
+
+
+def best_so_far(relatives):
+    """By Cover's fixed-point iteration, for every length at once."""
+    upto = np.tri(len(relatives))
+    weights = np.full(relatives.shape, 1 / relatives.shape[1])
+    for _ in range(20_000):
+        weights *= upto / (weights @ relatives.T) @ relatives / upto.sum(axis=1, keepdims=True)
+    return (upto * np.log(weights @ relatives.T)).sum(axis=1)
+
+
+def test_regret_is_to_the_best_crp_of_the_rounds_so_far():
+    relatives = np.random.default_rng(0).lognormal(0, 0.5, (30, 4))
+    result = run(Market.from_relatives(relatives), eg, against=best_crp)[0]
+    expected = best_so_far(relatives) - result.record.log_wealth
+    assert result.regret.to_numpy() == pytest.approx(expected, abs=1e-6)
+    assert result.guarantee.regret == pytest.approx(expected, abs=1e-6)
+
+
+def test_eg_in_round_500_of_nyse(classic):
+    assert run(classic("nyse-o"), eg)[0].guarantee.regret_at(499) == pytest.approx(2.07, abs=0.005)
+
+
+def test_a_false_bound_is_broken_where_the_leader_changes_halfway():
+    market = Market.from_relatives(np.repeat([[1.02, 1], [1, 1.02]], 100, axis=0))
+    record = run(market, "uniform-crp")[0].record
+    claim = record.guarantee(best_crp, 0.01)
+    assert not claim.held and claim.closest == 99 and claim.regret[-1] == pytest.approx(0, abs=1e-9)
+    assert claim.least_slack == pytest.approx(0.01 - 100 * math.log(1.02 / 1.01))
+
+
+@given(hostile_markets() | changing_markets(), st.floats(0, 1), st.sampled_from([-1e-6, 1e-6]))
+def test_solving_a_few_rounds_gives_the_verdict_of_solving_them_all(market, slope, spare):
+    record = run(market, eg(eta=0.5))[0].record
+    regret = record.guarantee(best_crp, 0).regret
+    assume(np.isfinite(regret).all())
+    ramp = slope * np.arange(market.rounds)
+    bound = ramp + (regret - ramp).max() + spare
+    assert record.guarantee(best_crp, bound).held == (spare > 0)
+    assert record.guarantee(best_crp, bound).least_slack == pytest.approx(spare, abs=1e-8)
+
+
+def test_a_guarantee_with_room_to_spare_solves_nothing(monkeypatch):
+    monkeypatch.setattr(CrpRegret, "_solve", None)
+    assert all(one.guarantee.held for one in run(random_market(), [eg, mixture(["olmar", "m0"], by=eg)]))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_where_assets_come_and_go_no_crp_ends_richer(seed):
+    market = changing_market(seed, assets=4)
+    result, arena = run(market, best_crp)[0], arena_of(market)
+    again = run(market, crp(weights=result.details["weights"]))[0]
+    assert again.final_log_wealth == pytest.approx(result.final_log_wealth, abs=1e-9)
+    best_rival = max(crp(weights=list(w)).play(arena).log_wealth[-1] for w in rivals(4).T)
+    assert best_rival <= result.final_log_wealth + 1e-6
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_where_assets_come_and_go_a_share_that_cannot_be_held_earns_what_the_strategy_does(seed):
+    market = changing_market(seed, assets=4)
+    result = run(market, "eg", against=best_crp)[0]
+    excess, seen = result.record.relatives / result.record.growth[:, None], arena_of(market).seen
+    for t in range(0, market.rounds, 7):
+        if seen[t].any():
+            best = run(Market.from_relatives(excess[: t + 1, seen[t]]), best_crp)[0].final_log_wealth
+            assert result.regret.iloc[t - market.rounds] == pytest.approx(best, abs=1e-8)
+    assert (result.regret >= run(market, "eg")[0].regret - 1e-9).all()

@@ -32,7 +32,7 @@ def assert_holds(market, rule):
 def share_of_bound(market, rule):
     guarantee = run(market, rule)[0].guarantee
     assert guarantee.held
-    return guarantee.regret[-1] / guarantee.bound[-1]
+    return guarantee.regret_at(-1) / guarantee.bound[-1]
 
 
 @given(hostile_markets(), RATES | st.just(10.0))
