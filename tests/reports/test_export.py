@@ -15,7 +15,7 @@ from logwealth.strategies.forecasters import forecast
 
 
 def tables(results, folder):
-    return {path.stem: pd.read_csv(path) for path in export(results, folder)}
+    return {path.stem: pd.read_csv(path, float_precision="round_trip") for path in export(results, folder)}
 
 
 @pytest.mark.parametrize("name", ["late_listings", "ruined", "long_names", "no_dates", "one_flat_round"])
