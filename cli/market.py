@@ -47,6 +47,7 @@ APPLIES_TO = {
     "sheet": ("--file",),
     "encoding": ("--file",),
     "zeros": ("--file",),
+    "add_dividends": ("--file",),
     "rounds_per_year": ("--file", "--dataset"),
 }
 
@@ -113,6 +114,9 @@ class MarketOptions:
         None
     )
     zeros: Annotated[str | None, grouped(FILES, "WHAT", "A last price of zero: missing or bankrupt.")] = None
+    add_dividends: Annotated[
+        bool, grouped(FILES, "--add-dividends", "Reinvest a file's dividends, which its closes leave out.")
+    ] = False
     currency: Currency = None
     refresh: Refresh = False
     offline: Offline = False
@@ -274,6 +278,7 @@ class MarketOptions:
                 sheet=self.sheet,
                 encoding=self.encoding,
                 zeros=self.zeros,
+                add_dividends=self.add_dividends,
                 adjust_splits=self.adjust_splits,
                 rounds_per_year=self.rounds_per_year,
                 trust_prices=self.trust_prices,

@@ -32,6 +32,8 @@ MONEY_ROW = re.compile(r"(?!CASH$)(?i:([a-z]{3} )?cash( (&|and|balance|account|\
 MONEY_FUND = re.compile(r"(?i)money m(ar)?ke?t|\bsweep|\bcash (reserves|& cash|and cash)")
 MONEY_FUND_TICKER = re.compile(r"[A-Z]{3}XX\**|\w+\*\*")
 CURRENCY = re.compile(r"(?i)\b(cash|currency|forex|dollars?|euros?)\b")
+CODE = re.compile(r"\b(USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|HKD|SGD|CN[YH]|INR|KRW|SEK|NOK|DKK|PLN|MXN|BRL|ZAR)\b")
+SIGNS = str.maketrans({"$": " USD ", "€": " EUR ", "£": " GBP ", "¥": " JPY "})
 
 log = logging.getLogger("logwealth")
 
@@ -46,6 +48,13 @@ class Row(NamedTuple):
     numbers: set[float]
     shares: float | None
     value: float | None
+    converted: bool
+    """Whether the value is in the account's currency, whatever the row's own."""
+
+    @property
+    def currency(self) -> str:
+        found = CODE.search(" ".join([self.label, *self.texts, *self.cells]).translate(SIGNS))
+        return found[0] if found and not (self.converted and self.value is not None) else ""
 
     @property
     def label(self) -> str:
@@ -141,21 +150,21 @@ def _parsed(
     values = values or [c for c in figures if VALUE.match(header[c]) and np.isfinite(figures[c]).any()]
     shares = table.numbers(quantity)
     worth = table.numbers(values[-1]) if values and table.is_numeric(values[-1]) else shares * np.nan
-    parsed = []
+    heading = header[values[-1]].translate(SIGNS) if values else ""
+    parsed, converted = [], bool(CODE.search(heading) or "base" in heading.lower())
     for at, (line, row) in enumerate(zip(lines, rows, strict=True)):
         said = {c: cell for c, cell in enumerate(row) if cell.lower() not in fields.MISSING or cell == "NA"}
         texts = {c: cell for c, cell in said.items() if not cells[c].numeric[cells[c].codes[at]]}
         description = next((cell for c, cell in texts.items() if key(header[c]) in DESCRIPTION), "")
         numbers = {float(column[at]) for column in figures.values() if np.isfinite(column[at])}
         amounts = (None if np.isnan(column[at]) else float(column[at]) for column in (shares, worth))
-        parsed.append(
-            Row(line, row, said.get(ticker, ""), description, list(texts.values()), numbers, *amounts)
-        )
+        words = said.get(ticker, ""), description, list(texts.values())
+        parsed.append(Row(line, row, *words, numbers, *amounts, converted=converted))
     return parsed
 
 
 def _positions(rows: list[Row], header: Sequence[str]) -> dict[str, float]:
-    money: list[tuple[str, float]] = []
+    money: list[tuple[Row, float]] = []
     by_asset: dict[str, list[Row]] = {}
     above: list[Row] = []
     for row in (row for row in rows if not row.is_total()):
@@ -168,7 +177,7 @@ def _positions(rows: list[Row], header: Sequence[str]) -> dict[str, float]:
                     f"line {row.line}: it is not clear how much {row.label} is. Fill it in, or name the "
                     f"columns of the tickers, the shares and the values with {option('columns')}."
                 )
-            money += [(row.label, amount) for amount in amounts]
+            money += [(row, amount) for amount in amounts]
         elif row.shares is None:
             if re.fullmatch(r"\S+", row.ticker) and not re.fullmatch(r"[A-Z][a-z]+:?", row.ticker):
                 raise DataError(f"line {row.line}: {row.ticker} has no number of shares. Fill it in.")
@@ -181,8 +190,13 @@ def _positions(rows: list[Row], header: Sequence[str]) -> dict[str, float]:
             above.append(row)
         else:
             raise DataError(f"line {row.line} has a number but no ticker. Name it, or remove the row.")
-    if any(label != CASH for label, _ in money):
-        log.info("Note: Counted as cash: %s.", some([f"{label} ({amount:,.2f})" for label, amount in money]))
+    if len(currencies := sorted({row.currency for row, amount in money if amount} - {""})) > 1:
+        raise DataError(
+            f"the cash is in several currencies: {some(currencies)}. "
+            "Keep what you will trade with, converted to the currency of the prices."
+        )
+    if any(row.label != CASH for row, _ in money):
+        log.info("Note: Counted as cash: %s.", some([f"{row.label} ({paid:,.2f})" for row, paid in money]))
     held = {name: _shares_of(name, lots, header) for name, lots in by_asset.items()}
     return held | ({CASH: sum(amount for _, amount in money)} if money else {})
 

@@ -77,6 +77,8 @@ FIGURE = BESIDE_PRICES | keys(
 """The last words of names for what is known about an asset, and is not its price."""
 PRICES = ADJUSTED | CLOSE | PRICE
 FIELDS = PRICES | RETURN | BESIDE_PRICES | BAR | {"repaired"}
+# Beside a close these are its dividends. In a wide table they may be tickers, and so are no FIELDS.
+STATED["dividend"] |= keys("dividend div divcash divamt dividendamount cashdividend exdividend dividende")
 
 ANSWERS = keys("yes no y n true false")
 TOTAL = keys("total totals grandtotal summe gesamt")

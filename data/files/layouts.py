@@ -31,6 +31,7 @@ class Choices(NamedTuple):
     column: str | None
     duplicates: str | None
     adjust_splits: bool
+    add_dividends: bool
     assets: frozenset[str]
     """The assets asked for, in lower case."""
 

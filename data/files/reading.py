@@ -61,6 +61,7 @@ def read(
     rounds_per_year: float | None = None,
     trust_prices: bool = False,
     adjust_splits: bool = False,
+    add_dividends: bool = False,
     zeros: str | None = None,
 ) -> Market:
     """A market from a file, several files, a folder or a DataFrame, in any of the usual layouts.
@@ -68,12 +69,14 @@ def read(
     `kind` is prices, relatives, returns or percent. Without it, only what looks like prices is accepted.
     `column`, `date_format`, `decimal`, `duplicates`, `sheet` and `encoding` settle what a file leaves
     ambiguous, and `trust_prices`, `adjust_splits` and `zeros` what to make of suspect prices.
+    `add_dividends` reinvests a column of dividends that a plain close leaves out.
     """
     for what, value, known in ("kind", kind, KINDS), ("choice of duplicates", duplicates, ("first", "last")):
         if value is not None and value not in known:
             raise unknown(what, value, known)
     wanted = [] if assets is None else [assets, *split_names(assets)] if isinstance(assets, str) else assets
-    choices = Choices(kind, column, duplicates, adjust_splits, frozenset(str(a).lower() for a in wanted))
+    lowered = frozenset(str(asset).lower() for asset in wanted)
+    choices = Choices(kind, column, duplicates, adjust_splits, add_dividends, lowered)
     inputs = [source] if isinstance(source, pd.DataFrame) else _files(source)
     style, histories, notes, delays = Style(date_format, decimal, sheet, encoding), [], [], []
     for one in inputs:
@@ -166,14 +169,33 @@ def _prices(table: ParsedSheet, arranged: Arranged, choices: Choices) -> History
                 f"(1.01 for a gain of 1%), {option('kind', 'returns')} (0.01), "
                 f"{option('kind', 'percent')} (1) or {option('kind', 'prices')}."
             )
-    if field in fields.CLOSE:
-        table.notes.append(f"Read {arranged.field}, which counts dividends only if it was adjusted for them.")
     traded = prices = prices.abs() if field == "prc" else prices  # CRSP gives a quote a minus sign.
     if (adjusted := field in fields.ADJUSTED) and (close := stated("close")) is not None:
         traded = close.where(close > 0, prices)
+    if not adjusted:
+        prices = _with_dividends(prices, table, arranged, choices)
     raw = not adjusted and (choices.adjust_splits or arranged.bars) and stated("split") is None
     prices = adjusted_as_stated(prices, adjusted, stated, table.notes)
     return History(prices, volume_in_money(stated, traded), traded if field else None, [*prices] * raw)
+
+
+def _with_dividends(prices: pd.DataFrame, table: ParsedSheet, arranged: Arranged, choices: Choices) -> Any:
+    """Whether a plain close holds the dividends beside it cannot be seen, so it is asked."""
+    paid, name = arranged.stated("dividend"), arranged.field
+    if paid is not None and (paid > 0).any(axis=None):
+        if choices.add_dividends:
+            steps = (1 + paid.where(paid > 0) / prices.where(prices > 0).bfill()).fillna(1).cumprod()
+            return prices * steps / steps.iloc[-1]
+        # yfinance heads its splits so, and has adjusted its Close. A previous close is restated for payouts.
+        counted = "Stock Splits" in table.names.values() or arranged.stated("previous close") is not None
+        if not (counted or choices.column):
+            raise DataError(
+                f"there are dividends beside {name}. If it leaves them out, say "
+                f"{option('add_dividends', True)}. To read it as it is, say {option('column', name)}."
+            )
+    if key(name) in fields.CLOSE:
+        table.notes.append(f"Read {name}, which counts dividends only if it was adjusted for them.")
+    return prices
 
 
 def _relatives(table: ParsedSheet, arranged: Arranged, choices: Choices) -> History:

@@ -125,6 +125,9 @@ ALDR,Long,25,1100
 ALDR,Short,15,700
 """,
     "cash under another name": "Ticker,Shares\nALDR,40\nBRCH,20\nUSD Cash,200\nCash & Equivalents,500\n",
+    "two currencies, converted": "Symbol,Qty,Local value,Value in USD\nALDR,40,2000,2000\nBRCH,20,500,500\n"
+    "USD Cash,,200,200\nJPY Cash,,75000,500\n",
+    "an empty balance in another currency": "Ticker,Shares\nALDR,40\nBRCH,20\nUSD Cash,700\nEUR Cash,0\n",
     "three accounts": "Account,Symbol,Qty\nA,ALDR,20\nB,ALDR,10\nC,ALDR,10\nA,BRCH,20\nA,cash,700\n",
     "decimal commas": "Depot\n\nBezeichnung;Symbol;Stück;Kurs;Wert\nAlder;ALDR;40;50,00;2.000,00\n"
     "Birch;BRCH;20;25,00;500,00\nGeldkonto;;;;700,00\nSumme;;;;3.200,00\n",
@@ -198,6 +201,9 @@ def test_holdings_in_another_encoding(cli, tmp_path):
         ("Symbol,Name,Qty\nALDR,Alder,ten\nBRCH,Birch,20\n", "line 2, column Qty"),
         ("Trade Date,Action,Symbol,Quantity\n2024-01-02,Sell,ALDR,5\n", "table of trades"),
         ("Symbol,Qty\nALDR,1,250\n", "line 2 has more values"),
+        ("Ticker,Shares\nALDR,40\nUSD Cash,200\nJPY Cash,50000\n", "several currencies: JPY, USD"),
+        ("Symbol,Qty,Currency,Value\nALDR,4,USD,9\nCash,,USD,20\nCash,,EUR,5\n", "currencies: EUR, USD"),
+        ("Symbol,Qty,Value\nALDR,4,$9\nCash,,$20\nCash,,£5\n", "currencies: GBP, USD"),
         ("Symbol,Qty,Value\nTotal,,0\n", "no holdings"),
     ],
 )

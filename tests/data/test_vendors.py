@@ -97,6 +97,23 @@ def test_one_file_for_each_asset_starts_when_all_have_a_price(save):
     assert read(files, start="2024-01-08").rounds == read(save(market.whole.prices, "wide.csv")).rounds == 29
 
 
+@pytest.mark.parametrize("heading", ["Dividends", "Dividend", "divCash"])
+def test_dividends_beside_a_plain_close_are_a_question(save, cli, heading):
+    paid = on(4, 0.5) + on(24, 3.0)
+    path = save(bars(**{heading: paid}))
+    with pytest.raises(DataError, match=r'add_dividends=True.*column="Close"'):
+        read(path)
+    total = read(path, add_dividends=True)
+    np.testing.assert_allclose(total.relatives[:, 0], ((TRUE + paid) / TRUE.shift())[1:])
+    assert total.share_prices.iloc[0] == TRUE.iloc[-1]
+    assert (
+        total.fingerprint in cli("run", "--file", path, "--add-dividends", "-s", "buy-and-hold", "--json").out
+    )
+    yfinance = save(bars(Dividends=paid, **{"Stock Splits": 0}), "BBB.csv")
+    for market in read(path, column="Close"), read(yfinance):
+        np.testing.assert_allclose(market.relatives[:, 0], CLEAN.relatives[:, 0])
+
+
 LABELS = {
     "Time": "16:00:00",
     "TIME": 160000,
