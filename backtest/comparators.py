@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from ..common import AssetIndex, printable, some, when
+from ..common import AssetIndex, option, printable, some, when
 from ..data import Market, read
 from ..strategies import resolve
 from ..strategies.core import Rule, StrategyError
@@ -74,7 +74,7 @@ def comparator_of(against: Against, market: Market) -> Rule | Holding:
                 f"A benchmark is one series of prices, but {printable(against.source)} has "
                 f"{some(against.assets)}. Keep one."
             )
-        against = against.whole.prices
+        return Holding(_outside(against.whole.prices.iloc[:, 0], market, checked=True), given)
     if isinstance(against, pd.DataFrame) and against.shape[1] == 1:
         against = against.iloc[:, 0]
     if isinstance(against, pd.Series):
@@ -82,14 +82,17 @@ def comparator_of(against: Against, market: Market) -> Rule | Holding:
     return resolve(cast(Rule, against))
 
 
-def _outside(prices: pd.Series, market: Market) -> Market:
+def _outside(prices: pd.Series, market: Market, checked: bool = False) -> Market:
     name = "benchmark" if prices.name is None else str(prices.name)
-    own = Market.from_prices(prices.dropna().rename(name))
+    own = Market.from_prices(prices.dropna().rename(name), trust_prices=checked)
     if not (own.dated and market.dated):
         raise BacktestError(f"To be lined up, both {name} and the market need dates.")
     rows = own.closes.get_indexer(market.closes, method="ffill", tolerance=STALEST)
     if (rows < 0).any():
         missing = when(market.closes[np.argmax(rows < 0)])
-        raise BacktestError(f"{name} has no price on {missing} or in the week before. Use other dates.")
+        ends = {"start": own.closes[0]} if rows[0] < 0 < rows.max() else {}
+        ends |= {"end": own.closes[-1]} if rows[-1] < 0 < rows.max() else {}
+        mend = " and ".join(option(end, when(date)) for end, date in ends.items()) or "other dates"
+        raise BacktestError(f"{name} has no price on {missing} or in the week before. Use {mend}.")
     levels = pd.DataFrame({name: own.prices.to_numpy()[rows, 0]}, market.closes)
     return Market.from_prices(levels, trust_prices=True, source=name)

@@ -53,6 +53,19 @@ class Account:
         return self.figures[ex.TRADED, :-1]
 
     @property
+    def turned_over(self) -> Vector:
+        """What was traded beyond the first purchase, and beyond investing deposits or meeting withdrawals."""
+        traded, flows = np.r_[0.0, self.traded[1:]], np.flatnonzero(self.deposits)
+        if len(flows):
+            traded[flows] -= abs(self.deposits[flows] / self.opening[flows] - 1 + self.kept[flows])
+        return traded * (traded > NOISE)
+
+    @property
+    def lived(self) -> slice:
+        """The rounds that yearly figures count: all, but for those after a withdrawal closed the account."""
+        return slice(self.ended if self.ended and self.figures[ex.GROWTH, self.ended] > 0 else None)
+
+    @property
     def costs(self) -> dict[str, Vector]:
         return {kind: self.figures[row, :-1] for kind, row in COSTS.items()}
 

@@ -242,8 +242,14 @@ class Result:
         return metrics.wealth(self.final_log_wealth)
 
     @property
+    def years(self) -> float:
+        """The market's, or those until a withdrawal closed the account."""
+        lived = self.account.lived
+        return self.market.years if lived.stop is None else float(self.market.round_years[lived].sum())
+
+    @property
     def cagr(self) -> float:
-        return metrics.cagr(self.final_log_wealth, self.market.years)
+        return metrics.cagr(self.final_log_wealth, self.years)
 
     @property
     def irr(self) -> float:
@@ -265,11 +271,12 @@ class Result:
 
     @property
     def volatility(self) -> float:
-        return metrics.volatility(self.account.growth - 1, self.market.rounds_per_year)
+        return metrics.volatility(self.account.growth[self.account.lived] - 1, self.market.rounds_per_year)
 
     @property
     def sharpe(self) -> float:
-        return metrics.sharpe(self.account.growth - self.simulator.risk_free, self.market.rounds_per_year)
+        excess = self.account.growth - self.simulator.risk_free
+        return metrics.sharpe(excess[self.account.lived], self.market.rounds_per_year)
 
     @property
     def max_drawdown(self) -> float:
@@ -277,8 +284,8 @@ class Result:
 
     @property
     def turnover(self) -> float:
-        """Value bought plus value sold in a year, in multiples of wealth, without the first purchase."""
-        return self._rebalanced / self.market.years
+        """Value bought plus sold in a year, in multiples of wealth, without first purchase or deposits."""
+        return float(self.account.turned_over.sum()) / self.years
 
     @cached_property
     def break_even_bps(self) -> float:
@@ -294,13 +301,8 @@ class Result:
             return 0.0 if own == benchmark else own - benchmark
 
         # An index pays nothing, so against one the first purchase counts too.
-        first = free.account.traded[0] if isinstance(self.simulator.against, Holding) else 0.0
-        return BASIS_POINTS * metrics.break_even(lead, free._rebalanced + first)
-
-    @property
-    def _rebalanced(self) -> float:
-        traded = self.account.traded[1:]
-        return float(traded[traded > metrics.NOISE].sum())
+        traded = free.account.traded[0 if isinstance(self.simulator.against, Holding) else 1 :]
+        return BASIS_POINTS * metrics.break_even(lead, float(traded[traded > metrics.NOISE].sum()))
 
     @cached_property
     def _log_wealth(self) -> Vector:

@@ -88,7 +88,7 @@ def risk_of(result: Result) -> dict[str, float]:
     """The figures that are quick to work out. They are against the benchmark, or else buy-and-hold."""
     risk_free, per_year = result.simulator.risk_free, result.market.rounds_per_year
     own, its = result.account.growth - risk_free, result.simulator.benchmark_growth - risk_free
-    deepest = result.max_drawdown
+    own, its, deepest = own[result.account.lived], its[result.account.lived], result.max_drawdown
     return {
         "volatility": result.volatility,
         "sharpe": result.sharpe,
@@ -105,8 +105,9 @@ def risk_summary(results: Iterable[Result]) -> pd.DataFrame:
     """One row a strategy: the figures of `risk_of`, up and down capture, and the losses in the worst 5%."""
     rows, names = {}, ("up_capture", "down_capture", "value_at_risk", "expected_shortfall")
     for result in results:
-        returns = result.account.growth - 1
-        more = *capture(returns, result.simulator.benchmark_growth - 1), *tail_losses(returns)
+        lived = result.account.lived
+        returns = result.account.growth[lived] - 1
+        more = *capture(returns, result.simulator.benchmark_growth[lived] - 1), *tail_losses(returns)
         rows[result.name] = risk_of(result) | dict(zip(names, more, strict=True))
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("name")
 

@@ -161,10 +161,12 @@ def _liquidity(market: Market) -> tuple[Matrix, Mask]:
     tradable = volume > 0
     if market.cash:
         tradable[:, market.assets.index(market.cash)] = False
-    if not tradable.any() and market.assets != (market.cash,):
+    # An asset that could never be bought would silently leave its weight to the others.
+    unknown = np.isnan(volume).all(axis=0) & market.listed.any(axis=0) | (not tradable.any())
+    if lacking := [market.assets[i] for i in np.flatnonzero(unknown) if market.assets[i] != market.cash]:
         mend = option("signal", "volume=FILE", python='market.with_signal("volume", table)')
         raise BacktestError(
-            f"{option('impact')} needs each asset's volume in money, and this market has none. "
+            f"{option('impact')} needs each asset's volume in money, and there is none for {some(lacking)}. "
             f"Downloads and files of bars bring it; otherwise add {mend}."
         )
     illiquidity = np.zeros(tradable.shape)

@@ -16,7 +16,7 @@ def show_market(market: Market) -> None:
 def show_results(run: Results) -> None:
     results = run.with_benchmark
     show_market(results.market)
-    paragraph(f"Settings: {results.frictions}. Sharpe is {findings.risk_free_note(results)}.")
+    paragraph(f"Settings: {findings.terms_text(results)}. Sharpe is {findings.risk_free_note(results)}.")
     paragraph(f"Regret is to {printable(results.against)}, in nats. {findings.nats_note()}")
     paragraph(findings.comparator_note(results))
     figures = {

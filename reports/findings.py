@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..backtest import NOISE, Result, Results, risk_summary, trailing_returns
 from ..common import printable, some
+from ..strategies import WeightsTable
 from .formatting import MISSING, money_text, number_text, percent_text, wealth_text
 
 Figures = dict[str, list[str]]
@@ -104,7 +105,7 @@ def cost_figures(results: Results) -> Figures:
 
 def cost_rate(result: Result) -> float:
     """Costs as a share of the account, in a year."""
-    return float(np.sum(list(result.account.costs.values()))) / result.market.years
+    return float(np.sum(list(result.account.costs.values()))) / result.years
 
 
 def _in_money(results: Results, amounts: Callable[[Result], dict[str, float]], total: str) -> Figures:
@@ -118,6 +119,13 @@ def _in_money(results: Results, amounts: Callable[[Result], dict[str, float]], t
 def unit_of(results: Results | Result) -> float:
     """What turns an account's amounts into the money that is shown."""
     return 1 if results.frictions.capital else STAKE
+
+
+def terms_text(results: Results) -> str:
+    """The frictions. A table of weights trades on its own dates, however often the calendar would let it."""
+    own = [result.strategy for result in results if not (result.is_benchmark or result.hindsight)]
+    tables = own and all(isinstance(strategy, WeightsTable) for strategy in own)
+    return str(results.frictions).replace("every round", "on the weights' dates", bool(tables))
 
 
 def rival_of(results: Results) -> str:

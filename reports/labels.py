@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from ..backtest import Result, Results
 from ..common import count, when
 from ..data import Market
-from .findings import Figures
+from .findings import Figures, terms_text
 from .formatting import MISSING, PRODUCT, verdict_text, without_folders
 from .page import Alarm, PageTable
 from .style import BENCHMARK, BODY, SMALL, Pen, pens
@@ -106,13 +106,13 @@ def span_of(market: Market) -> str:
 def setting_of(results: Results) -> str:
     market = results.market
     size = f"{count(len(market.assets), 'asset')}, {count(market.rounds, 'round')}"
-    return f"{without_folders(market.source)}: {size}, {span_of(market)}; {results.frictions}."
+    return f"{without_folders(market.source)}: {size}, {span_of(market)}; {terms_text(results)}."
 
 
 def footer_of(results: Results, notes: bool = False) -> Sequence[str]:
     market = results.market
     source = elide(without_folders(market.source), 1.5, SMALL)
-    lines = [f"{PRODUCT} · {source}, fingerprint {market.fingerprint} · {results.frictions}"]
+    lines = [f"{PRODUCT} · {source}, fingerprint {market.fingerprint} · {terms_text(results)}"]
     if notes:
         lines += map(without_folders, market.notes[:_FOOTER_NOTES])
         if (left_out := len(market.notes) - _FOOTER_NOTES) > 0:

@@ -1,5 +1,6 @@
 import dataclasses
 import json
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -61,7 +62,7 @@ def comparator_for(against: str, market: "Market", data: MarketOptions, lineup: 
     """Beside downloaded tickers, one that is not among them is downloaded too."""
     from ...backtest import STALEST
     from ...common import suggest
-    from ...data import read
+    from ...data import DataError, read
 
     name = against.partition(":")[0]
     if against in market.assets:
@@ -69,16 +70,22 @@ def comparator_for(against: str, market: "Market", data: MarketOptions, lineup: 
     if name in lineup.catalogue:
         return lineup.catalogue.parse(against)
     if any(paths_in(against)):
-        return lineup.read(read, Path(against))
+        try:
+            return lineup.read(read, Path(against), trust_prices=data.trust_prices)
+        except DataError as error:  # The other options that it may advise are for the market's own files.
+            cause, *advice = re.split(r"(?<=\.) (?=[A-Z])", str(error))
+            usable = [words for words in advice if not re.search("--(?!table-|trust-prices)", words)]
+            plain = ["For a benchmark, save just the dates and one column of adjusted prices."]
+            raise OptionError(" ".join([cause, *usable, *plain * (usable != advice)])) from None
     if Path(against).suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet", ".gz"):
         raise OptionError(f"There is no file {against} to be the benchmark.")
     misspelt = not name.isupper() and suggest(name, (rule.name for rule in lineup.catalogue))
     if not data.tickers or misspelt or against.upper() in market.assets:
         return against
     start, end = (f"{date:%Y-%m-%d}" for date in (market.closes[0] - STALEST, market.closes[-1]))
-    fetching = {name: getattr(data, name) for name in ("refresh", "offline", "repair", "trust_prices")}
-    outside = MarketOptions([against], start=start, end=end, currency=market.currency, **fetching).load()
-    return outside.prices.iloc[:, 0]
+    shared = "refresh", "offline", "repair", "trust_prices", "adjust_splits"
+    fetching = {name: getattr(data, name) for name in shared}
+    return MarketOptions([against], start=start, end=end, currency=market.currency, **fetching).load()
 
 
 def _pinned(data: MarketOptions, market: "Market") -> MarketOptions:

@@ -70,13 +70,13 @@ def plot_delay(results: Results | Result, ax: Axes | None = None) -> Axes:
 
 
 def plot_turnover(results: Results | Result, ax: Axes | None = None) -> Axes:
-    """Value bought plus value sold over time, as a yearly rate, without the first purchase."""
+    """Value bought plus value sold over time, as a yearly rate, without the first purchase or deposits."""
     results, ax = several(results), canvas(ax)
     market, playable = results.market, compared(results)
     x = time_axis(ax, market.closes)
     edges = np.linspace(0, market.rounds, min(_SPANS, market.rounds) + 1).round().astype(int)
     years = np.diff(edges) / market.rounds_per_year
-    rates = [np.add.reduceat(np.r_[0, result.account.traded[1:]], edges[:-1]) / years for result in playable]
+    rates = [np.add.reduceat(result.account.turned_over, edges[:-1]) / years for result in playable]
     highest = extent(rates)[1]
     if highest > 20:  # Strategies differ a thousandfold, and some never trade.
         ax.set_yscale("symlog", linthresh=1, linscale=0.7)

@@ -8,6 +8,7 @@ from ...backtest import Results
 from ...common import count, some
 from ...strategies import WeightsTable
 from ...strategies.core import Rule
+from ..findings import terms_text
 from ..formatting import PRODUCT, without_folders
 from ..labels import name_of, span_of
 from ..page import Block, Code, Fact, Heading, Page, Paragraph
@@ -32,7 +33,7 @@ def provenance_page(results: Results, command: Sequence[str] | None) -> Page:
             for k, n in enumerate((*market.notes, *results.notes))
         ),
         Heading("Settings"),
-        Fact("Trading", str(results.frictions)),
+        Fact("Trading", terms_text(results)),
         Fact("Risk-free rate", market.risk_free_text),
         Fact("Benchmark" if results.benchmark else "Regret to", without_folders(results.against)),
         Fact("Software", ", ".join([PRODUCT, f"Python {platform.python_version()}", *libraries])),

@@ -83,6 +83,46 @@ def test_running_out_of_money_has_a_date():
     assert results.to_dict()["strategies"][0]["out_of_money"] == "2020-05-01"
 
 
+def test_yearly_figures_stop_where_a_withdrawal_closes_the_account():
+    market = random_market().with_risk_free(0.05)
+    closed = run(market, "uniform-crp", against=market.assets[0], capital=1000, deposits="-400/monthly")
+    shorter = run(market.between(None, closed[0].out_of_money), "uniform-crp", against=market.assets[0])
+    assert shorter.market.rounds < 0.8 * market.rounds
+    assert closed[0].cagr == pytest.approx(shorter[0].cagr)
+    figures = ["sharpe", "sortino", "volatility", "beta", "alpha", "up_capture", "expected_shortfall"]
+    # The two markets differ slightly in their rounds a year.
+    np.testing.assert_allclose(risk_summary(closed)[figures], risk_summary(shorter)[figures], rtol=0.02)
+
+
+@pytest.mark.parametrize("deposits", ["100/weekly", "-10/weekly", "-400/monthly"])
+def test_deposits_and_withdrawals_are_no_turnover(deposits):
+    terms = {"capital": 1000, "deposits": deposits, "cost_bps": 20}
+    assert run(random_market(), "buy-and-hold", **terms)[0].turnover == 0
+
+
+def test_turnover_is_what_a_deposit_leaves_to_trade():
+    # 300 and 100 become 250 each: 50 are sold, and 50 bought beyond the deposit.
+    deposit = pd.Series([100], YEARS[[1]])
+    result = run(yearly(A=[1, 3, 3], B=[1, 1, 1]), "uniform-crp", capital=200, deposits=deposit)[0]
+    assert result.turnover == pytest.approx(100 / 500 / 2)
+
+
+def test_impact_refuses_an_asset_whose_volume_is_never_known():
+    prices = pd.DataFrame({"A": 1.0, "FUND": 1.0}, YEARS)
+    market = Market.from_prices(prices).with_signal("volume", prices[["A"]] * 1e6).with_cash()
+    with pytest.raises(BacktestError, match="none for FUND"):
+        run(market, "uniform-crp", capital=1e4, impact=1)
+
+
+def test_a_short_index_names_the_dates_that_it_covers():
+    market = random_market()
+    index = market.prices.iloc[30:-30, 0].rename("X")
+    first, last = (f"{date:%Y-%m-%d}" for date in index.index[[0, -1]])
+    with pytest.raises(BacktestError, match=f'start="{first}" and end="{last}"'):
+        run(market, "uniform-crp", against=index)
+    assert run(market.between(first, last), "uniform-crp", against=index).benchmark.name == "X"
+
+
 def test_a_fee_is_paid_for_orders_and_not_for_rounding():
     result = run(random_market(), "buy-and-hold", capital=1000, fee=2)[0]
     assert result.costs["fee"].sum() == pytest.approx(8)

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from markets import random_prices
 
@@ -84,3 +85,25 @@ def test_regret_to_a_ticker_outside_the_market(cli, yahoo):
 def test_a_theorem_that_speaks_of_no_round_has_not_held(cli, tmp_path):
     (tmp_path / "ruin.csv").write_text("A,B\n10,20\n0,21\n,22\n")
     assert "held" not in cli("run", "--file", tmp_path / "ruin.csv", "-s", "adahedge").out
+
+
+def test_advice_about_a_benchmark_works(cli, yahoo, tmp_path):
+    calm, split = [100.0 + day % 3 for day in range(40)], [100.0] * 20 + [25.0] * 20
+    yahoo.add("AAA", calm)
+    yahoo.add("SPL", split)
+    run = "run", "AAA", "-s", "buy-and-hold", "--json", "--against"
+    for flag, wealth in ("--adjust-splits", 1), ("--trust-prices", 0.25):
+        assert flag in cli(*run, "SPL").err
+        assert json.loads(cli(*run, "SPL", flag).out)["benchmark"]["final_wealth"] == pytest.approx(wealth)
+    index = pd.DataFrame({"Close": split}, pd.bdate_range("2024-01-02", periods=40, name="Date"))
+    index.to_csv(path := tmp_path / "index.csv")
+    assert "--adjust-splits" not in cli(*run, path).err and cli(*run, path, "--trust-prices").code == 0
+    index.assign(Dividend=1).to_csv(path)
+    assert "one column of adjusted prices" in " ".join(cli(*run, path).err.split())
+
+
+def test_a_table_of_weights_is_not_said_to_trade_in_every_round(cli, tmp_path):
+    (tmp_path / "w.csv").write_text("date,KO,PEP\n2022-01-03,0.6,0.4\n")
+    run = "run", "--dataset", "sample", "--start", "2022", "--weights", tmp_path / "w.csv", "--against", "KO"
+    assert "rebalanced on the weights' dates" in cli(*run).out
+    assert "rebalanced every round" in cli(*run, "-s", "uniform-crp").out
