@@ -22,11 +22,12 @@ lint: $(VENV)/installed-dev
 bench: $(VENV)/installed $(PEERS)/installed
 	$(BIN)/python benchmarks/against_peers.py $(PEERS)/bin/python
 	$(BIN)/python benchmarks/account.py $(PEERS)/bin/python
+	$(BIN)/python benchmarks/allocation.py $(PEERS)/bin/python
 	for part in scaling loading downloading shaping reporting sweeping comparing forecasting; do $(BIN)/python benchmarks/$$part.py || exit; done
 
 $(PEERS)/installed:
 	$(PYTHON) -m venv $(PEERS)
-	$(PEERS)/bin/pip install --quiet universal-portfolios six vectorbt bt cvxportfolio "plotly<7"  # vectorbt 1.0 fails to import with plotly 7
+	$(PEERS)/bin/pip install --quiet universal-portfolios six vectorbt bt cvxportfolio skfolio "plotly<7"  # vectorbt 1.0 fails to import with plotly 7
 	touch $@
 
 $(VENV)/installed: pyproject.toml

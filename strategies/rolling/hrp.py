@@ -3,7 +3,7 @@ import functools
 import numpy as np
 
 from ..core import Game, StrategyError, strategy
-from ..maths import Matrix, Vector
+from ..maths import Matrix, Vector, combine, dot, jit, total
 from .window import Sample, refit
 
 _MOST_REORDERED = 1_000
@@ -38,18 +38,33 @@ def _allocate(returns: Matrix, reorder: bool) -> Vector:
         )
     z = returns - returns.mean(axis=1, keepdims=True)
     deviations = np.linalg.norm(z, axis=1)
-    z /= deviations[:, None]
-    distances = np.sqrt(np.maximum(1 - squareform(z @ z.T, checks=False), 0) / 2)
+    unit = z / deviations[:, None]
+    distances = np.sqrt(np.maximum(1 - squareform(unit @ unit.T, checks=False), 0) / 2)
     order = leaves_list(linkage(distances, "ward", optimal_ordering=reorder))
-    # Running sums would lose a small asset's digits, so each half is summed afresh.
-    scaled, precisions = (z / deviations[:, None])[order], deviations[order] ** -2
-    weights, clusters = np.ones(len(order)), [(0, len(order))]
-    for first, end in clusters:
-        middle = (first + end) // 2
-        halves = slice(first, middle), slice(middle, end)
-        portfolios = [scaled[half].sum(axis=0) / precisions[half].sum() for half in halves]
-        left, right = (r @ r + 1e-300 for r in portfolios)
-        weights[halves[0]] *= right / (left + right)
-        weights[halves[1]] *= left / (left + right)
-        clusters += [(half.start, half.stop) for half in halves if half.stop - half.start > 1]
-    return weights[np.argsort(order)]
+    weights = np.empty(len(order))
+    weights[order] = _bisect(z[order], deviations[order] ** -2)
+    return weights
+
+
+@jit
+def _bisect(z: Matrix, precisions: Vector) -> Vector:
+    """Each asset follows its own half down the list. `precisions` are 1 / variance."""
+    weights, variances = np.empty(len(z)), np.empty((len(z), 2))
+    for i in range(len(z)):
+        weights[i], first, end = 1.0, 0, len(z)
+        while end - first > 1:
+            middle = (first + end) // 2
+            if i == first:  # The first asset to reach a cut works it out for the rest.
+                variances[middle, 0] = _variance(z[first:middle], precisions[first:middle])
+                variances[middle, 1] = _variance(z[middle:end], precisions[middle:end])
+            weights[i] *= variances[middle, int(i < middle)] / total(variances[middle])
+            first, end = (first, middle) if i < middle else (middle, end)
+    return weights
+
+
+@jit
+def _variance(z: Matrix, precisions: Vector) -> float:
+    """Of the inverse-variance portfolio. Two halves without any share equally."""
+    r, whole = np.empty(z.shape[1]), total(precisions)
+    combine(z, precisions, r)
+    return dot(r, r) / (whole * whole) + 1e-300
