@@ -20,6 +20,10 @@ _ECHO = 0.5
 """Outside data may rightly hold past returns, and where returns repeat or reverse, the past echoes in the
 future. That echo is faint beside its source, while a leaked round counts about as much as a past one."""
 _LEADS = 5
+_QUARTER = 63
+"""A signal that holds the return of the next 21 rounds changes with the last of them alone."""
+_FAINT = 0.05
+"""Hits less misses, as a share of the changes. An honest signal may have such an edge, and not by luck."""
 _HABIT_ROUNDS = 60
 _FEWEST_ROUNDS = 60
 _ODDS_OF_LUCK = 1e-5
@@ -50,25 +54,31 @@ def honest_signals(trial: Trial) -> str:
     for name in names:
         values = market.signals[name][:-1]
         changes = np.sign(np.nan_to_num(np.diff(values, axis=0, prepend=values[:1])))
-        moves = np.sign(market.relatives - 1)
-        moves -= moves.mean(axis=0)
-        for outcomes in moves, moves - moves.mean(axis=1, keepdims=True):
-            scores = _agreement(np.broadcast_to(changes, moves.shape), outcomes, range(-_LEADS, _LEADS))
-            if foreseen := _foreseen(scores):
-                raise Failed(
-                    f"the signal {name} foresees the returns {foreseen}. Date each value by the day on "
-                    "which it became known, or give it a lag: a shift may have been forgotten."
-                )
+        # A figure that stands for a month is also held against the month's return.
+        updates = np.flatnonzero(changes.any(axis=1))
+        spans = {"round": np.arange(market.rounds)}
+        spans |= {"period": updates} if 0 < 2 * len(updates) < market.rounds else {}
+        for unit, starts in spans.items():
+            moves = np.sign(np.multiply.reduceat(market.relatives, starts) - 1)
+            moves -= moves.mean(axis=0)
+            tilts = np.broadcast_to(changes[starts], moves.shape)
+            for outcomes in moves, moves - moves.mean(axis=1, keepdims=True):
+                scores = _agreement(tilts, outcomes, range(-_QUARTER, _QUARTER), _FAINT)
+                if foreseen := _foreseen(scores, unit):
+                    raise Failed(
+                        f"the signal {name} foresees the returns {foreseen}. Date each value by the day on "
+                        "which it became known, or give it a lag: a shift may have been forgotten."
+                    )
     return f"{some(names)}: no sign of later returns" if names else "it reads none"
 
 
-def _foreseen(scores: Vector) -> str:
+def _foreseen(scores: Vector, unit: str = "round") -> str:
     """Which returns, and how surely, if the scores for the rounds to come are beyond luck and echo."""
-    past, future = abs(scores[:_LEADS]), abs(scores[_LEADS:])
+    past, future = np.split(abs(scores), 2)
     lead = int(future.argmax())
     if not future[lead] > max(ALARM, _ECHO * past.max()):
         return ""
-    which = f"{lead + 1} rounds ahead" if lead else "of the coming round"
+    which = f"{lead + 1} {unit}s ahead" if lead else f"of the coming {unit}"
     return f"{which}, by {future[lead]:.0f} standard errors"
 
 
@@ -81,14 +91,14 @@ def leaning(weights: Matrix, relatives: Matrix, leads: range) -> Vector:
     return _agreement(tilts, ranks, leads)
 
 
-def _agreement(tilts: Matrix, ranks: Matrix, leads: range) -> Vector:
-    scores = np.zeros(len(leads))
+def _agreement(tilts: Matrix, ranks: Matrix, leads: range, faint: float = 0.0) -> Vector:
+    scores, least = np.zeros(len(leads)), faint * abs(tilts).sum()
     if abs(tilts).max() > 1e-9:
         for k, lead in enumerate(leads):
-            rows = np.arange(max(0, -lead), len(tilts) - max(0, lead))
-            gains = np.einsum("ti,ti->t", tilts[rows], ranks[rows + lead])
+            rows = max(0, len(tilts) - abs(lead))
+            gains = np.einsum("ti,ti->t", tilts[max(0, -lead) :][:rows], ranks[max(0, lead) :][:rows])
             # Scaled by its own squares, a sum of fair gains has tails no heavier than a normal one's.
-            scores[k] = gains.sum() / (np.sqrt(gains @ gains) or 1.0)
+            scores[k] = gains.sum() / np.sqrt(gains @ gains) if abs(gains.sum()) > least else 0.0
     return scores
 
 

@@ -12,7 +12,7 @@ from logwealth.backtest import ConformanceError, check, examine, run
 from logwealth.backtest.conformance.markets import redrawn
 from logwealth.backtest.conformance.smuggling import ALARM, leaning
 from logwealth.backtest.simulator import arena_of
-from logwealth.data import Market
+from logwealth.data import Market, synthetic
 from logwealth.strategies import best_stock, buy_and_hold, olmar, strategy
 
 MARKET = random_market(400, 4)
@@ -353,3 +353,33 @@ def test_redrawing_changes_only_the_future_of_a_signal():
     same = redrawn(market, 5).signals["score"] == prices.to_numpy()
     assert same[:16].all()
     assert same[16:].mean() < 0.1
+
+
+SLOW_SIGNALS = {
+    "last month": (lambda p: p / p.shift(21), ""),
+    "next month": (lambda p: p.shift(-21) / p, "21 rounds ahead"),
+    "monthly, dated its end": (lambda p: p.resample("ME").last().pct_change(), ""),
+    "monthly, dated the 1st": (lambda p: p.resample("MS").last().pct_change(), "of the coming period"),
+}
+
+
+@pytest.mark.parametrize(("make", "foreseen"), SLOW_SIGNALS.values(), ids=SLOW_SIGNALS)
+def test_a_signal_that_leaks_a_month_is_named(make, foreseen):
+    prices = random_prices(2000, 8)
+    found = failures(leaning_on, Market.from_prices(prices).with_signal("score", make(prices), lag=0))
+    assert list(found) == ["honest signals"] * bool(foreseen)
+    assert foreseen in found.get("honest signals", "")
+
+
+def test_a_signal_of_past_prices_is_honest_where_prices_revert():
+    market = synthetic.mean_reverting(rounds=2000, assets=8)
+    assert not failures(leaning_on, market.with_signal("score", np.log(market.prices)))
+
+
+def test_a_faint_edge_over_many_assets_is_no_forgotten_shift():
+    prices = random_prices(1000, 150)
+    coming = np.log(prices).diff().shift(-1)
+    signal = 0.05 * coming / coming.std() + np.random.default_rng(7).normal(size=prices.shape)
+    calls = (np.sign(signal.diff()) * np.sign(coming)).mean(axis=1).dropna()
+    assert calls.mean() / calls.sem() > 7
+    assert not failures(leaning_on, Market.from_prices(prices).with_signal("score", signal))
