@@ -133,8 +133,8 @@ def _is_sparse(known: pd.DataFrame, closes: pd.Index) -> bool:
     # Where fewer than a quarter of its values are blank, a column's usual step is the table's.
     gappy = given[:, given.mean(axis=0) < 0.75]
     steps = [np.median(np.diff(dates[column])) for column in gappy.T if column.sum() > 1]
-    if given.sum(axis=0).max() < 2 or max([usual_step(known.index), *steps]) > SPARSER * step:
+    if given.sum(axis=0).max() < 2 or (own := max([usual_step(known.index), *steps])) > SPARSER * step:
         return True
     # Monthly figures dated the 1st, beside closes at the ends of months.
     within = known.index[(known.index >= closes[0]) & (known.index <= closes[-1])]
-    return step > LONG_WEEKEND and 2 * within.isin(closes).sum() < len(within)
+    return SPARSER * own > step > LONG_WEEKEND and 2 * within.isin(closes).sum() < len(within)

@@ -186,6 +186,8 @@ def test_what_counts_as_sparse_depends_on_the_closes():
     ends = pd.Series(1.0, pd.date_range("2020", periods=24, freq="ME"))
     monthly = Market.from_prices(ends)
     monthly.with_signal("x", ends)
+    daily = pd.Series(range(731), pd.date_range("2020", "2021-12-31"), float)
+    assert monthly.with_signal("x", daily).signals["x"][:2, 0].tolist() == [30, 59]
     with pytest.raises(DataError, match="sparser"):
         monthly.with_signal("x", ends.resample("MS").last())
 
