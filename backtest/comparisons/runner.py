@@ -125,4 +125,6 @@ def _rehearse(rule: Rule, simulator: Simulator) -> None:
     """Play one round of the same kind of game, so that compiling is no part of the run time."""
     with aside(), contextlib.suppress(LogwealthError):
         arena = arena_of(simulator.market.head(1))
-        rule.play(replace(arena, listed=np.zeros((2, arena.assets), bool)) if simulator.arena.gaps else arena)
+        if simulator.arena.gaps and not arena.gaps:  # A game with gaps has code of its own, so one leaves.
+            arena = replace(arena, listed=np.arange(arena.assets) >= np.array([[0], [1]]))
+        rule.play(arena)

@@ -57,6 +57,7 @@ def command(
         elif as_csv:
             print(comparison_text.as_csv(found, metrics), end="")
         elif as_latex:
-            print(*map(found.to_latex, metrics), sep="\n", end="")
+            tables = (f"% {name}\n" * (len(metrics) > 1) + found.to_latex(name) for name in metrics)
+            print(*tables, sep="\n", end="")
         else:
             show_comparison(found, metrics)

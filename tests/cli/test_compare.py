@@ -56,6 +56,8 @@ def test_every_format_holds_the_same_table(cli, files, tmp_path):
         assert list(table) == ["'=one", "two"]
         assert_allclose(table, found.table("win_ratio"))
     assert cli(*command, "--latex").out == found.to_latex()
+    both = cli(*command, "--latex", "--metric", "sharpe", "--metric", "alpha-p").out
+    assert both == f"% sharpe\n{found.to_latex('sharpe')}\n% alpha_p\n{found.to_latex('alpha_p')}"
     cells = json.loads(cli(*command, "--json", "--export", tmp_path / "out").out)["cells"]
     assert [cell["regret"] for cell in cells] == found.cells["regret"].tolist()
 

@@ -187,3 +187,18 @@ def test_a_notebook_sees_a_table_with_names_as_text():
     html = compare({"<b>": MARKETS["full"]}, ["olmar", "best-stock"])._repr_html_()
     assert "&lt;b&gt;" in html
     assert "best-stock (hindsight)" in html
+
+
+def test_a_strategy_is_never_shown_an_empty_market_that_it_was_not_given():
+    fewest = []
+
+    @strategy
+    def equal(game):
+        for _ in game.rounds():
+            fewest.append(game.listed.sum())
+            game.play(game.listed / game.listed.sum())
+
+    halved = RAGGED.iloc[:, [0, 2]]
+    compare([RAGGED, halved], equal, workers=1)
+    compare([halved], equal, workers=1)
+    assert min(fewest) == 1
