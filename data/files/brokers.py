@@ -23,11 +23,13 @@ SHARES = (
 )
 DESCRIPTION = keys("description product name securityname investmentname financialinstrument bezeichnung")
 TRADE = keys("action side buysell transaction transactiontype transcode proceeds tradedate activitydate")
+SIDE = keys("side longshort ls direction position positiontype type")
 LOT = keys("lot lots taxlot")
 
 VALUE = re.compile(r"(?i)(?!.*(cost|book|chang|gain|%)).*(\bval\b|value|valeur|valor|wert|waarde|balance)")
 TOTAL = re.compile(r"(?i)^(grand |sub-? ?)?(totals?|summe|gesamt)\b|(?P<last>\b(sub)?totals?:?$)")
 MONEY = re.compile(r"(?i)(?<![a-z])(cash|f?core\b|pending activity|bargeld|geldkonto|liquidit)")
+LOAN = re.compile(r"(?i)(margin|debit) (balance|debit|loan)")
 MONEY_ROW = re.compile(r"(?!CASH$)(?i:([a-z]{3} )?cash( (&|and|balance|account|\(?[a-z]{3}\b).*)?)")
 MONEY_FUND = re.compile(r"(?i)money m(ar)?ke?t|\bsweep|\bcash (reserves|& cash|and cash)")
 MONEY_FUND_TICKER = re.compile(r"[A-Z]{3}XX\**|\w+\*\*")
@@ -74,7 +76,8 @@ class Row(NamedTuple):
         texts = " ".join(self.texts)
         named = MONEY.search(self.ticker or texts) or MONEY_FUND.search(texts)
         if self.shares is None:
-            return bool(named or MONEY.match(self.description))
+            owed = LOAN.search(texts) and (self.value or 0) < 0
+            return bool(named or owed or MONEY.match(self.description))
         if MONEY_ROW.fullmatch(self.label):
             return self.value is None or self.shares in (0, 1) or abs(self.value - self.shares) < 0.011
         at_par = self.value is not None and abs(self.value - self.shares) < 0.011
@@ -148,7 +151,7 @@ def _parsed(
     figures = {c: table.figures(c) for c, head in enumerate(header) if "account" not in key(head)}
     # Of several columns of values, the last is in the account's own currency.
     values = values or [c for c in figures if VALUE.match(header[c]) and np.isfinite(figures[c]).any()]
-    shares = table.numbers(quantity)
+    shares = np.array(table.numbers(quantity))
     worth = table.numbers(values[-1]) if values and table.is_numeric(values[-1]) else shares * np.nan
     heading = header[values[-1]].translate(SIGNS) if values else ""
     parsed, converted = [], bool(CODE.search(heading) or "base" in heading.lower())
@@ -157,6 +160,8 @@ def _parsed(
         texts = {c: cell for c, cell in said.items() if not cells[c].numeric[cells[c].codes[at]]}
         description = next((cell for c, cell in texts.items() if key(header[c]) in DESCRIPTION), "")
         numbers = {float(column[at]) for column in figures.values() if np.isfinite(column[at])}
+        if any(key(header[c]) in SIDE and key(cell) == "short" for c, cell in texts.items()):
+            shares[at] = -abs(shares[at])
         amounts = (None if np.isnan(column[at]) else float(column[at]) for column in (shares, worth))
         words = said.get(ticker, ""), description, list(texts.values())
         parsed.append(Row(line, row, *words, numbers, *amounts, converted=converted))

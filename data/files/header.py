@@ -6,6 +6,7 @@ import numpy as np
 
 from ...common import printable
 from ..errors import DataError
+from ..members import spell_columns
 from . import fields
 from .cells import Text, proven_mark
 from .fields import key
@@ -37,6 +38,8 @@ def find_header(rows: list[list[str]]) -> Header:
     start = _first_data_row(kinds)
     if start < len(rows) and not kinds[:start].any() and _numbers_the_columns(rows[start]):
         start += 1
+    if start == len(rows) > 1 and spell_columns(rows[0]):  # Members whose spells are all open.
+        start = 1
     if start == len(rows):
         raise DataError("there are no rows of numbers. Is this the right file, with data under its header?")
     fractional = cells.values.str.contains(r"\d[.,]\d").to_numpy(bool) & cells.numeric

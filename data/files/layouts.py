@@ -189,7 +189,7 @@ def _assets_among(table: ParsedSheet, columns: list[int], choices: Choices, alon
             f"{some([*names.values()], 12)} look like one asset's open, high, low and close. Name the close "
             f"with {option('column')} or, if they are different assets, list them with {option('assets')}."
         )
-    odd = {"index", "level", *(fields.RETURN if choices.priced else ())}
+    odd = {"index", "level", "total", *(fields.RETURN if choices.priced else ())}
     odd = odd if not alone or any(last_word(name) not in odd for name in names.values()) else set()
     if doubtful := [n for c, n in names.items() if last_word(n) in odd or _is_figure(table, c, choices)]:
         raise not_assets(doubtful, list(names.values()), "prices" if choices.priced else "returns")

@@ -153,6 +153,17 @@ def test_exports_read_as_they_are(save, tmp_path, name):
     assert read_holdings(tmp_path / "held.xlsx").to_dict() == HELD
 
 
+@pytest.mark.parametrize("side", ["Side", "Long/Short", "Type"])
+def test_shorts_and_loans_are_negative(save, side):
+    rows = "ALDR,Short,40,2000\nBRCH,Long,20,500\nCEDR,Short,-1,-9\nMargin Balance,,,-70\n"
+    assert read_holdings(save(f"Symbol,{side},Qty,Value\n{rows}")).to_dict() == {
+        "ALDR": -40,
+        "BRCH": 20,
+        "CEDR": -1,
+        "cash": -70,
+    }
+
+
 def test_lots_under_their_own_sum_count_once():
     assert read_holdings(CASES / "holdings_ibkr_like_lots.csv").to_dict() == {"ALDR": 40, "BRCH": 20}
 

@@ -344,3 +344,9 @@ def test_a_download_with_members_keeps_the_years_before_its_youngest(yahoo, save
     members = saved("ticker,start,end\nOLD,,\nNEW,2024-01-05,\n")
     assert MarketOptions(["OLD", "NEW"]).load().rounds == 1
     assert MarketOptions(["OLD", "NEW"], members=members).load().listed.sum(axis=0).tolist() == [4, 1]
+
+
+def test_members_whose_spells_are_all_open(tmp_path):
+    (tmp_path / "members.csv").write_text("ticker,start,end\nA,,\nC,,\n")
+    market = Market.from_prices(pd.DataFrame(1.0, pd.bdate_range("2024-01-02", periods=3), [*"ABC"]))
+    assert market.with_members(read_members(tmp_path / "members.csv")).listed.tolist() == [[1, 0, 1]] * 3

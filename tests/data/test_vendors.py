@@ -139,6 +139,7 @@ DOUBTFUL = {
     "Earnings per share (EPS)": np.linspace(6, 7, 30),
     "Market Cap": TRUE * 1e6,
     "S&P 500 Index": TRUE * 40,
+    "Total": PRICES.sum(axis=1),
     "Change %": TRUE.pct_change().abs(),
     "Omsetning": SHARES,
     "Utbytte": on(4, 0.5) + on(24, 0.6),
