@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..common import AssetIndex, option, printable, some, when
-from ..data import Market, read
+from ..data import Market, market_of_prices, read
 from ..strategies import resolve
 from ..strategies.core import Rule, StrategyError
 from ..strategies.maths import Vector, log_wealth_of, shortfall
@@ -84,10 +84,19 @@ def comparator_of(against: Against, market: Market) -> Rule | Holding:
 
 def _outside(prices: pd.Series, market: Market, checked: bool = False) -> Market:
     name = "benchmark" if prices.name is None else str(prices.name)
-    own = Market.from_prices(prices.dropna().rename(name), trust_prices=checked)
+    table = prices.dropna().to_frame(name)
+    own = Market.from_prices(table, trust_prices=True) if checked else market_of_prices(table)
     if not (own.dated and market.dated):
         raise BacktestError(f"To be lined up, both {name} and the market need dates.")
     rows = own.closes.get_indexer(market.closes, method="ffill", tolerance=STALEST)
+    latest = own.closes.searchsorted(market.closes, "right")
+    steps = np.diff(latest[(latest > 0) & (latest < len(own.closes))])
+    if (stale := int((steps == 0).sum())) > max(len(steps) / 2, 4):  # Its beta would be near 0.
+        longer = option("period", python="market.resample")
+        raise BacktestError(
+            f"{name} has no new price at {stale:,} of the market's closes. Give it as often as the market's "
+            f"prices, or make the rounds longer with {longer}."
+        )
     if (rows < 0).any():
         missing = when(market.closes[np.argmax(rows < 0)])
         ends = {"start": own.closes[0]} if rows[0] < 0 < rows.max() else {}

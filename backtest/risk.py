@@ -115,7 +115,7 @@ def risk_summary(results: Iterable[Result]) -> pd.DataFrame:
 def yearly_returns(result: Result) -> pd.Series:
     """Net return in each calendar year, or in years 1, 2, … of a market without dates.
 
-    The first and the last may be parts of a year. Years after a ruin are NaN.
+    The first and the last may be parts of a year. Years after the money is gone are NaN.
     """
     market = result.market
     if market.dated:
@@ -139,6 +139,7 @@ def _returns_by(result: Result, periods: np.ndarray) -> pd.Series:
     ends = np.flatnonzero(np.r_[periods[1:] != periods[:-1], True])
     with np.errstate(invalid="ignore", over="ignore"):
         returns = np.expm1(np.diff(result.log_wealth.to_numpy()[ends], prepend=0.0))
+    returns[periods[ends] > periods[result.account.lived][-1]] = np.nan
     return pd.Series(returns, periods[ends], name=result.name)
 
 
@@ -146,10 +147,13 @@ def trailing_returns(result: Result) -> pd.Series:
     """Net return up to the last close, from the last close on or before each period's start.
 
     Periods beyond a year give a yearly rate. One that is longer than the run, or shorter than its
-    rounds, is NaN. A run that ends on a month's last business day counts whole months.
+    rounds, is NaN. So are all if the account was closed.
+    A run that ends on a month's last business day counts whole months.
     """
     market, path = result.market, np.r_[0.0, result.log_wealth.to_numpy()]
     returns = pd.Series(np.nan, list(_TRAILING_MONTHS), name=result.name)
+    if result.years < market.years:
+        return returns
     for period, months in _TRAILING_MONTHS.items():
         if market.dated:
             last: Any = market.closes[-1]
@@ -196,7 +200,8 @@ def rolling_beta(result: Result, window: int) -> pd.Series:
 
 
 def _excess(result: Result, growth: Vector) -> pd.Series:
-    return pd.Series(growth - result.simulator.risk_free, result.market.dates, name=result.name)
+    excess = pd.Series(growth - result.simulator.risk_free, result.market.dates, name=result.name)
+    return excess.iloc[result.account.lived].reindex(excess.index)
 
 
 def contributions(result: Result) -> pd.Series:

@@ -128,6 +128,8 @@ class Portfolio:
             waiting = min(frozen[0] * value - frozen[1], left) if trade else 0
             waits = f" {waiting:,.2f} waits in cash." if waiting >= 0.005 else ""
             notes.append(f"Not traded, with {lack} at the last close: {some(list(names[stuck]))}.{waits}")
+        if (gone := stuck & ~self.market.priced[-1]).any():
+            notes.append(f"Delisted, and not counted in the portfolio's value: {some(list(names[gone]))}.")
         rounded = abs(worth / value - target)[free][lots == 1]
         if trade and ((rounded > _COARSE) & (rounded * value < prices[free][lots == 1])).any():
             mend = f"{option('fractional', True)} allows fractions."

@@ -118,6 +118,7 @@ def _in_money(results: Results, benchmark: Result) -> str:
     if leader.out_of_money is not None:
         own = f"{name} {'is ruined' if leader.final_wealth == 0 else 'runs out of money'}"
         other = f"{rival} ends with {end(benchmark, currency)}"
+        other = f"{rival} runs out too" if benchmark.out_of_money is not None else other
     elif flows:
         own, other = f"{name} ends with {end(leader, currency)}", f"{rival} with {end(benchmark)}"
     else:

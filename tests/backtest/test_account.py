@@ -10,7 +10,7 @@ import pytest
 from broker import scripted
 from markets import random_market, random_prices
 
-from logwealth.backtest import BacktestError, Frictions, capacity, cost_curve, risk_summary, run
+from logwealth.backtest import BacktestError, Frictions, capacity, cost_curve, risk, risk_summary, run
 from logwealth.data import Market, dataset
 from logwealth.strategies import StrategyError, mixture, strategy, weights_table
 
@@ -90,6 +90,9 @@ def test_yearly_figures_stop_where_a_withdrawal_closes_the_account():
     assert shorter.market.rounds < 0.8 * market.rounds
     assert closed[0].cagr == pytest.approx(shorter[0].cagr)
     figures = ["sharpe", "sortino", "volatility", "beta", "alpha", "up_capture", "expected_shortfall"]
+    pd.testing.assert_series_equal(*(risk.monthly_returns(r[0]).stack().dropna() for r in (closed, shorter)))
+    assert risk.trailing_returns(closed[0]).isna().all()
+    assert risk.rolling_sharpe(closed[0], 20).last_valid_index() == closed[0].out_of_money
     # The two markets differ slightly in their rounds a year.
     np.testing.assert_allclose(risk_summary(closed)[figures], risk_summary(shorter)[figures], rtol=0.02)
 
@@ -121,6 +124,16 @@ def test_a_short_index_names_the_dates_that_it_covers():
     with pytest.raises(BacktestError, match=f'start="{first}" and end="{last}"'):
         run(market, "uniform-crp", against=index)
     assert run(market.between(first, last), "uniform-crp", against=index).benchmark.name == "X"
+
+
+def test_a_benchmark_is_refused_if_it_is_coarser_than_the_market_or_no_prices():
+    market = random_market()
+    weekly = market.resample("weekly")
+    with pytest.raises(BacktestError, match=r"no new price at.*resample"):
+        run(market, "uniform-crp", against=weekly.prices.iloc[:, 0])
+    assert run(weekly, "uniform-crp", against=weekly.prices.iloc[:, 0]).benchmark
+    with pytest.raises(ValueError, match="relatives"):
+        run(market, "uniform-crp", against=1 + market.prices.iloc[:, 0].pct_change().fillna(0))
 
 
 def test_a_fee_is_paid_for_orders_and_not_for_rounding():

@@ -156,6 +156,7 @@ def test_a_debit_is_paid_off():
 def test_a_delisted_holding_pays_for_nothing():
     found = orders({"A": [10] * 9, "B": [5, 5] + [None] * 7}, "uniform", {"B": 100, "cash": 50})
     assert found.table["order"].to_dict() == {"A": 5, "B": 0}
+    assert "Delisted, and not counted in the portfolio's value: B." in found.notes
 
 
 @pytest.mark.parametrize(
