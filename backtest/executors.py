@@ -3,10 +3,12 @@
 import contextlib
 import gc
 import importlib.util
+import io
 import logging
 import os
 import pickle
 import signal
+import sys
 import tempfile
 import threading
 import time
@@ -14,12 +16,15 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
 from functools import cached_property, partial
 from numbers import Integral
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
 from ..common import Cancelled, Executor, LogwealthError, Task, cores, for_this_reader, option, reporting
 from ..strategies import Rule
+from ..strategies.core import Definition
+from ..strategies.maths import is_ours
 from .errors import BacktestError
 
 Outcome = TypeVar("Outcome")
@@ -139,10 +144,24 @@ def _report(file: Any, number: int, fraction: float) -> None:
 
 
 def pack(work: Callable[[Any], Any]) -> bytes:
+    """A strategy from the user's own module goes by value: importing it anew would lose changed globals."""
     import cloudpickle
 
+    class Pickler(cloudpickle.Pickler):
+        def reducer_override(self, obj: Any) -> Any:
+            if isinstance(obj, Definition) and not is_ours(obj.function):
+                module: Any = sys.modules.get(obj.function.__module__)
+                file = getattr(module, "__file__", None)
+                own = file and not {"site-packages", "dist-packages"} & set(Path(file).parts)
+                if own and module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+                    cloudpickle.register_pickle_by_value(module)
+                    undo.callback(cloudpickle.unregister_pickle_by_value, module)
+            return super().reducer_override(obj)
+
     try:
-        return cloudpickle.dumps(for_this_reader(work))
+        with contextlib.ExitStack() as undo, io.BytesIO() as packed:
+            Pickler(packed).dump(for_this_reader(work))
+            return packed.getvalue()
     except (TypeError, pickle.PicklingError) as error:
         raise BacktestError(
             f"A strategy uses something that cannot be sent to another process: {error}. "

@@ -134,6 +134,28 @@ def test_workers_spell_options_as_their_caller_does():
         assert "Give --cash 0." in sweep(MARKET, fussy, {"k": [1, 2]}, workers=2).failures[0]
 
 
+def test_workers_play_an_imported_strategy_as_it_stands(tmp_path, monkeypatch):
+    (tmp_path / "imported_idea.py").write_text("""
+import numpy as np
+from logwealth.strategies import strategy
+
+ASSET = 0
+
+def chosen(assets):
+    return np.eye(assets)[ASSET]
+
+@strategy
+def one_stock(game, k=1):
+    for _ in game.rounds():
+        game.play(chosen(game.assets))
+""")
+    monkeypatch.syspath_prepend(tmp_path)
+    idea = __import__("imported_idea")
+    monkeypatch.setattr(idea, "ASSET", 1)
+    found = sweep(MARKET, idea.one_stock, {"k": [1, 2]}, workers=2)
+    assert found.table["final_wealth"].tolist() == pytest.approx([MARKET.relatives[:, 1].prod()] * 2)
+
+
 def test_what_cannot_travel_is_named():
     lock = threading.Lock()
 
