@@ -92,7 +92,7 @@ def _trace(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[bytes
         yield repr((len(value), getattr(value, "_fields", None))).encode()
         for item in value:
             yield from _trace(item, names, seen)
-    elif isinstance(value, type) and issubclass(value, Exception | tuple):
+    elif isinstance(value, type) and issubclass(value, Exception | tuple | Type):
         yield repr((value, getattr(value, "_fields", None), getattr(value, "_field_defaults", None))).encode()
     elif isinstance(value, np.ufunc) or _is_from_library(value):
         yield value.__name__.encode()

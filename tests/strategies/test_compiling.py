@@ -10,8 +10,9 @@ import pytest
 
 from logwealth.backtest import run
 from logwealth.data import Market
-from logwealth.strategies import StrategyError, jit, strategy
+from logwealth.strategies import Strategy, StrategyError, built_ins, jit, strategy
 from logwealth.strategies.maths.compiler import FOLDER
+from logwealth.strategies.maths.fingerprint import fingerprint
 from logwealth.strategies.maths.logarithms import logs, softmax
 from logwealth.strategies.maths.vectors import largest
 
@@ -195,3 +196,12 @@ def test_compiled_code_may_print_and_numbas_own_still_works(capsys):
     run(Market.from_relatives([[2.0]]), chatty)
     assert capsys.readouterr().out == "round 0\nround 1\n"
     assert numba.njit(lambda: largest(np.ones(3)) + np.zeros(2).sum())() == 1
+
+
+def test_all_of_our_compiled_code_can_be_kept_on_disk():
+    modules = [module for name, module in list(sys.modules.items()) if name.startswith("logwealth.")]
+    values = [value for module in modules for value in vars(module).values()]
+    functions = [value for value in values if isinstance(value, numba.core.dispatcher.Dispatcher)]
+    functions += [rule.definition.kernel for rule in built_ins() if type(rule) is Strategy and rule.compiled]
+    assert len(functions) > 100
+    assert [function.__name__ for function in functions if not fingerprint(function).storable] == []
