@@ -330,8 +330,24 @@ class Market:
         return digest.hexdigest()[:12]
 
     def calendar(self, period: str) -> np.ndarray:
-        """(T + 1,): true at close 0, and at each period's first close (`monthly`) or last (`month-end`)."""
-        return periods.calendar(self.closes, period, self.rounds_per_year, self._following)
+        """(T + 1,): true at close 0, and at each period's first close (`monthly`) or last (`month-end`).
+
+        Beside assets that trade every day, closes at which the exchanges are shut are passed over.
+        """
+        if period == "daily" or not (self.dated and self.ragged and (shut := self._shut).any()):
+            return periods.calendar(self.closes, period, self.rounds_per_year, self._following)
+        following = self._following if self._following and self._following.day_of_week < 5 else None
+        due = np.zeros(len(shut), np.bool_)
+        due[~shut] = periods.calendar(self.closes[~shut], period, self.rounds_per_year, following)
+        return due
+
+    @cached_property
+    def _shut(self) -> np.ndarray:
+        """The closes after the first at which no asset that rests at weekends has a price."""
+        weekend = self.closes.to_series().dt.day_of_week.to_numpy() >= 5
+        resting = np.flatnonzero(weekend.any() & ~self.quoted[weekend].any(axis=0))
+        listed = self.listed[:, resting]
+        return np.r_[False, (listed.any(axis=1) & ~(listed & self.quoted[:, resting]).any(axis=1))[1:]]
 
     @recorded
     def resample(self, period: str) -> "Market":

@@ -295,3 +295,15 @@ def test_heavy_libraries_wait_until_they_are_needed():
     code = "import sys, logwealth.data as d; d.dataset(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"yfinance", "curl_cffi", "pooch", "openpyxl", "numba", "scipy"} & set(loaded.split())
+
+
+@pytest.mark.parametrize("calendar", ["monthly", "month-end", "week-end"])
+def test_beside_crypto_a_calendar_falls_on_the_stocks_days(calendar):
+    days = pd.date_range("2021-01-04", "2022-12-30")
+    prices = pd.DataFrame(np.linspace(10, 20, 2 * len(days)).reshape(-1, 2), days, ["STOCK", "COIN"])
+    prices.loc[(days.day_of_week > 4) | (days == "2021-11-01"), "STOCK"] = np.nan
+    mixed, alone = Market.from_prices(prices), Market.from_prices(prices["STOCK"].dropna())
+    assert list(mixed.closes[mixed.calendar(calendar)]) == list(alone.closes[alone.calendar(calendar)])
+    for end in pd.date_range("2021-07-28", "2021-08-03"):
+        cut = mixed.between(None, end).calendar(calendar)
+        assert np.array_equal(cut, mixed.calendar(calendar)[: len(cut)])
