@@ -12,9 +12,10 @@ from .fixed_share import fixed_share
 from .forecasting import FORECASTERS, Forecast, forecast, resolve
 from .laplace import laplace
 from .majority import halving, randomized_weighted_majority, weighted_majority
+from .second_order import boa, ml_poly
 
 __all__ = [
     "FORECASTERS", "AdviceError", "Forecast", "Forecaster", "bayes", "exponential_weights", "fixed_share",
     "forecast", "halving", "laplace", "randomized_weighted_majority", "resolve", "weighted_majority",
-    "when",
+    "boa", "ml_poly", "when",
 ]  # fmt: skip

@@ -19,6 +19,7 @@ from .exponential_weights import exponential_weights
 from .fixed_share import fixed_share
 from .laplace import laplace
 from .majority import halving, randomized_weighted_majority, weighted_majority
+from .second_order import boa, ml_poly
 
 _ROUNDING = 1e-10
 
@@ -108,7 +109,8 @@ class Forecast:
 
 
 _VOTERS = halving, weighted_majority, randomized_weighted_majority
-FORECASTERS = {rule.name: rule for rule in (*_VOTERS, exponential_weights, bayes, laplace, fixed_share)}
+_AVERAGERS = exponential_weights, boa, ml_poly
+FORECASTERS = {rule.name: rule for rule in (*_VOTERS, *_AVERAGERS, bayes, laplace, fixed_share)}
 
 
 def forecast(advice: Any, outcomes: Any, by: Forecaster | str = exponential_weights) -> Forecast:

@@ -1,11 +1,11 @@
-"""What `eg` and `soft-bayes` share: they learn log-weights from the gradient, and compete with every CRP."""
+"""What the rules share that learn from the gradient of log-wealth, and compete with every CRP."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import Game, Guarantee, Record
 from ..in_hindsight.best_crp import best_crp
-from ..maths import Vector, gradient, pack, positions, softmax, store, subroutine, unpack
+from ..maths import Indices, Vector, gradient, pack, positions, softmax, store, subroutine, unpack
 
 
 @subroutine
@@ -16,7 +16,13 @@ def play_softmax(game: Game, log_weights: Vector, g: Vector) -> None:
         gradient(g, weights, game.play(weights))
         return
     listed = positions(game.listed)
-    weights, own = softmax(pack(log_weights, listed)), pack(g, listed)
+    play_packed(game, softmax(pack(log_weights, listed)), listed, g)
+
+
+@subroutine
+def play_packed(game: Game, weights: Vector, listed: Indices, g: Vector) -> None:
+    """The same for given weights on the listed assets."""
+    own = pack(g, listed)
     for i in range(len(g)):
         g[i] = 1.0
     gradient(own, weights, pack(game.play(unpack(weights, listed, len(g))), listed))

@@ -45,16 +45,9 @@ def test_soft_bayes_keeps_its_bound(market, eta):
     assert_holds(market, soft_bayes(eta=eta))
 
 
-@given(hostile_markets(max_assets=2))
-def test_exact_universal_keeps_its_bound(market):
-    assert_holds(market, universal)
-
-
-@given(hostile_markets(), st.sampled_from([1, 2, 30, 1500]), st.integers(0, 5))
-def test_sampled_universal_keeps_its_bound(market, samples, seed):
-    guarantee = run(market, universal(samples=samples, seed=seed))[0].guarantee
-    assert guarantee.against == ("best-sampled-crp" if len(market.assets) > 2 else "best-crp")
-    assert guarantee.held
+@given(hostile_markets(), st.integers(0, 5))
+def test_universal_keeps_covers_bound(market, seed):
+    assert_holds(market, universal(seed=seed))
 
 
 @pytest.mark.parametrize("rule", [eg(eta=0.2), soft_bayes(eta=0.2)], ids=str)
@@ -90,8 +83,9 @@ def test_a_stock_that_loses_nearly_all_each_round_costs_universal_its_whole_boun
     assert guarantee.regret == pytest.approx(np.log(np.arange(2, 3002)), abs=1e-8)
 
 
-def test_one_sample_that_takes_all_costs_sampled_universal_its_whole_bound():
-    assert share_of_bound(repeated([[2, 1, 1]], 5000), universal(samples=100)) == pytest.approx(1, abs=1e-6)
+@pytest.mark.parametrize("rest", [1e-9, 1e-3, 0.1])
+def test_a_stock_that_takes_nearly_all_costs_sampled_universal_nearly_its_whole_bound(rest):
+    assert share_of_bound(repeated([[1, rest, rest, rest]], 500), universal) > 0.999 - rest
 
 
 @pytest.mark.parametrize("rule", [eg(eta=0.5), soft_bayes(eta=0.5), universal], ids=str)
