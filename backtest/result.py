@@ -141,6 +141,11 @@ class Result:
         return self._series(self._regret)
 
     @property
+    def final_regret(self) -> float:
+        """The last of `regret`. Against the best CRP it takes far less time than all of them."""
+        return float(self.simulator.regret(self.account.growth, -1))
+
+    @property
     def paper_regret(self) -> pd.Series:
         return self._series(self._paper_regret)
 

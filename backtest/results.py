@@ -179,8 +179,8 @@ def _figures(result: Result) -> dict[str, Any]:
         "hindsight": result.hindsight,
         "final_wealth": result.final_wealth,
         "log_wealth": result.final_log_wealth,
-        "regret": float(result.regret.iloc[-1]),
-        "paper_regret": float(result.paper_regret.iloc[-1]),
+        "regret": result.final_regret,
+        "paper_regret": float(result.simulator.regret(result.record.growth, -1)),
         **{figure: getattr(result, figure) for figure in _FIGURES},
         **({"value": float(result.account.value[-1]), "irr": result.irr} if result.frictions.capital else {}),
     }

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..common import Executor, Progress, reporting
@@ -65,7 +66,7 @@ def run(
 
     def play(rule: Rule | None) -> Any:
         if rule is None:
-            return simulator.comparator
+            return simulator.regret(np.ones(market.rounds), -1)  # Prepares the comparator meanwhile.
         began, result = time.thread_time(), Result.play(rule, simulator)
         quick = time.thread_time() - began < QUICK_SECONDS * market.relatives.size
         repeatable = (

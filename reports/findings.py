@@ -49,7 +49,7 @@ def headline_figures(results: Results) -> Figures:
         "max\ndrawdown": [percent_text(result.max_drawdown) for result in results],
         "turnover\na year": [number_text(result.turnover, 1) for result in results],
         "break-\neven bp": [break_even_text(result) for result in results],
-        "regret": [number_text(result.regret.iloc[-1]) for result in results],
+        "regret": [number_text(result.final_regret) for result in results],
     }
 
 

@@ -1,4 +1,5 @@
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -141,12 +142,14 @@ class CrpRegret:
         Each search starts where the one before ended, and keeps to the assets that have been listed by then.
         """
         arena, relatives, stop = self._arena, self._relatives(), current_task().stop
-        rows, weights, best = np.arange(arena.rounds), np.ones(arena.assets), np.empty(len(rounds))
+        rows, weights, best = np.arange(arena.rounds), np.ones(arena.assets), np.full(len(rounds), np.nan)
         for k, t in enumerate(rounds.tolist()):
             if stop:
                 raise Cancelled
             if t == arena.rounds - 1:
                 weights[:] = 1  # The final figure must not vary in its last digits with the rounds asked for.
+            elif not math.isnan(best[k]):
+                continue
             if arena.gaps:
                 seen = np.flatnonzero(arena.seen[t])
                 packed, weights = weights[seen], np.zeros(arena.assets)
@@ -157,6 +160,10 @@ class CrpRegret:
                 log_optimal(relatives, rows[: t + 1], weights)
             with np.errstate(divide="ignore"):
                 best[k] = np.log(_growth_of(relatives[: t + 1], weights)).sum() if weights.any() else 0.0
+            # One stock alone often stays best for long, and a single pass shows for which rounds.
+            if k % 64 == 1 and weights.max() == 1 and (growth := _growth_of(relatives, weights)).all():
+                settled = (_most_ahead(relatives, growth)[rounds] <= 0) & (rounds > t)
+                best[settled] = log_wealth_of(growth)[rounds[settled]]
         return best, _growth_of(relatives, weights)
 
 

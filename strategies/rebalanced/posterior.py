@@ -82,6 +82,8 @@ class Posterior:
     def _start(self) -> None:
         size = {1: 1, 2: NODES}.get(self.assets, self._samples)
         self._amounts, self._log_prior = self._draws(self.assets, size), np.zeros(size)
+        for _ in range(3):  # Scaled until their mean is the prior's, they have no error of the first order.
+            self._amounts /= self.assets * (self._amounts / self._amounts.sum(axis=0)).mean(axis=1)[:, None]
         if self.assets == 2:
             nodes, self._log_prior = fejer_rule()
             self._amounts = nodes * self._amounts.sum(axis=0)
@@ -91,7 +93,7 @@ class Posterior:
         self._bank()
 
     def _draws(self, assets: int, size: int) -> Matrix:
-        """Exponential draws. Every asset gets one from each quantile, which cancels most of their error."""
+        """Exponential draws. Every asset gets one from each quantile."""
         ranks = self._random.permuted(np.tile(np.arange(size), (assets, 1)), axis=1)
         return -np.log((ranks + self._random.uniform(1e-6, 1 - 1e-6, ranks.shape)) / size)
 

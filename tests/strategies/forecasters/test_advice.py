@@ -182,3 +182,10 @@ def test_the_weather_example(capsys):
     runpy.run_path(str(EXAMPLES / "weather.py"))
     printed = capsys.readouterr().out
     assert "11 mistakes in 120 days" in printed and "in 84 bits" in printed and "in 38 bits" in printed
+
+
+def test_the_adversary_example(capsys):
+    runpy.run_path(str(EXAMPLES / "adversary.py"))
+    certain, by_lot = capsys.readouterr().out.splitlines()
+    assert "400 mistakes in 400 rounds. The better expert makes 200" in certain
+    assert f"{200 * (1 / 2 + 1 / 1.75):.0f} expected mistakes" in by_lot

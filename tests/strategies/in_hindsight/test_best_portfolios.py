@@ -173,3 +173,11 @@ def test_where_assets_come_and_go_a_share_that_cannot_be_held_earns_what_the_str
             best = run(Market.from_relatives(excess[: t + 1, seen[t]]), best_crp)[0].final_log_wealth
             assert result.regret.iloc[t - market.rounds] == pytest.approx(best, abs=1e-8)
     assert (result.regret >= run(market, "eg")[0].regret - 1e-9).all()
+
+
+def test_the_whole_curve_equals_each_round_solved_alone():
+    relatives = random_market(400, 3).relatives * np.repeat([[1.01, 1, 1], [1, 1.02, 1]], 200, axis=0)
+    result = run(Market.from_relatives(relatives), eg, against=best_crp)[0]
+    alone = [result.guarantee.regret_at(t) for t in range(400)]
+    assert result.regret.to_numpy() == pytest.approx(alone, abs=1e-9)
+    assert result.final_regret == result.regret.iloc[-1]

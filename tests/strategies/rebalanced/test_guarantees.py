@@ -98,3 +98,9 @@ def test_a_player_that_learns_nothing_would_be_caught(rule, row):
 @pytest.mark.parametrize("rule", [eg(eta=0), soft_bayes(eta=0), soft_bayes(eta=1), ons], ids=str)
 def test_nothing_is_claimed_without_a_theorem(rule):
     assert run(random_market(), rule)[0].guarantee is None
+
+
+def test_on_a_constant_market_the_default_ons_has_linear_regret_and_delta_1_has_none():
+    default, other = run(repeated([[1.01, 1]], 10_000), [ons, ons(delta=1)], against=best_crp)
+    assert np.diff(default.regret)[1000:] == pytest.approx(math.log(1.01))
+    assert other.regret.iloc[1000:].to_numpy() == pytest.approx(0.2525, abs=1e-4)
