@@ -61,6 +61,9 @@ class Trial:
                 (record,) = Executor().map(self.rule.play, [arena], here=lambda _: not self.rule.compiled)
         except StrategyError as error:
             cause = error.__cause__
+            key = cause.args[0] if isinstance(cause, KeyError) and cause.args else None
+            if isinstance(key, pd.Timestamp) and key in arena.closes[self.market.rounds + 1 :]:
+                raise Skipped("it looks up dates, and this market runs past the last of yours.") from None
             if isinstance(cause, UnknownAsset | KeyError) and set(self.market.assets) - set(arena.names):
                 raise Skipped("it asks by name for assets that this market lacks.") from None
             raise

@@ -15,6 +15,7 @@ from ..simulator import arena_of
 ROUNDS = 320
 """Enough for a window of one trading year to fill, and then to move."""
 _CROWD = 80
+_MOST_EARLIER = 2600
 
 
 def _noise(shape: tuple[int, ...], seed: int) -> Matrix:
@@ -25,7 +26,7 @@ def _noise(shape: tuple[int, ...], seed: int) -> Matrix:
 def invent(
     like: Market, change: Callable[[Matrix], object] | None = None, assets: int = 0, rounds: int = ROUNDS
 ) -> Market:
-    """Random prices, after `change` has worked on them in place."""
+    """Random prices, after `change` has worked on them in place. It has earlier closes if `like` has."""
     names = [name for name in like.assets if name != like.cash]
     assets = assets or len(names)
     names = [*names, *(f"extra {number}" for number in range(len(names), assets))][:assets]
@@ -36,12 +37,17 @@ def invent(
     if len(closes) <= rounds:
         later = pd.bdate_range(closes[-1], periods=rounds + 2 - len(closes))[1:] if like.dated else None
         closes = pd.RangeIndex(rounds + 1) if later is None else closes.append(later)
+    earlier = min(like.earlier, _MOST_EARLIER)
+    past = slice(like.earlier - earlier, like.earlier)
+    prices = np.vstack([prices[0] * _noise((earlier, assets), 2**32).cumprod(axis=0)[::-1], prices])
+    closes = like.whole.closes[past].append(closes) if like.dated else pd.RangeIndex(len(prices))
     market = Market.from_prices(pd.DataFrame(prices, closes, names), trust_prices=True)
-    for name, values in like.signals.items():  # The real values, repeated as far as need be.
-        rows = np.arange(len(closes)) % len(values)
+    for name, values in like.whole.signals.items():  # The real values, repeated as far as need be.
+        rows = np.r_[past, like.earlier + np.arange(rounds + 1) % (like.rounds + 1)]
         table = pd.DataFrame(values[rows[:, None], np.arange(assets) % values.shape[1]], closes, names)
         table.iloc[-1] = table.iloc[-1].fillna(1.0)
         market = market.with_signal(name, table, lag=0)
+    market = market.between(closes[earlier]) if earlier else market
     return market.with_cash() if like.cash else market.with_risk_free(0)
 
 

@@ -383,3 +383,32 @@ def test_a_faint_edge_over_many_assets_is_no_forgotten_shift():
     calls = (np.sign(signal.diff()) * np.sign(coming)).mean(axis=1).dropna()
     assert calls.mean() / calls.sem() > 7
     assert not failures(leaning_on, Market.from_prices(prices).with_signal("score", signal))
+
+
+@pytest.mark.parametrize("dated", [True, False])
+def test_a_strategy_may_count_on_the_history_that_its_market_has(dated):
+    @strategy
+    def looks_back(game):
+        for _ in game.rounds():
+            assert len(game.prices(100)) == 100 and np.isfinite(game.signal("score", 100)).all()
+            game.play(game.listed / game.listed.sum())
+
+    prices = random_prices(160, 4)
+    prices = prices if dated else prices.reset_index(drop=True)
+    market = Market.from_prices(prices).with_signal("score", pd.Series(1.0, prices.index))
+    assert not failures(looks_back, market.between(prices.index[100]))
+
+
+def test_outside_data_need_not_cover_invented_dates():
+    prices = random_prices(80, 3)
+    outlook = pd.Series(0.5, prices.index)
+
+    @strategy(margin=True)
+    def timed(game):
+        for _ in game.rounds():
+            game.play(outlook[game.date] * game.listed / game.listed.sum())
+
+    market = Market.from_prices(prices)
+    assert not failures(timed, market)
+    outlook = outlook[:-1]
+    assert list(failures(timed, market)) == ["valid weights"]
