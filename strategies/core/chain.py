@@ -1,11 +1,14 @@
 """A strategy, and the overlays that each reshape what the one before proposes."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
-from ...common import suggest
+from ...common import portion, suggest
+from ..maths import is_ours
 from .arena import Arena
 from .definition import Definition
 from .errors import StrategyError
@@ -55,10 +58,10 @@ class Chain(Strategy):
             ]
             if len(takers) != 1:
                 fault = "has more than one parameter" if takers else "has no parameter"
-                known = ", ".join(self.parameters)
-                raise StrategyError(
-                    f"{self.name} {fault} {key}.{suggest(key, self.parameters)} It has {known}."
-                )
+                hint = suggest(key, self.parameters) + f" It has {', '.join(self.parameters)}."
+                if key in self.parameters:
+                    hint = ' Tell its parts apart with .named("text").'
+                raise StrategyError(f"{self.name} {fault} {key}.{hint}")
             ((k, name),) = takers
             parts[k] = parts[k](**{name: value})
         return self.of(parts, self.label)
@@ -85,9 +88,14 @@ class Chain(Strategy):
         }
 
     def play_experts(self, arena: Arena) -> list[Record]:
-        record = self.parts[0].play(arena)
-        for overlay in self.parts[1:]:
-            before, record = record, overlay.play(replace(arena, proposed=record.weights))
+        # The built-in overlays take next to no time.
+        work = np.cumsum([1, *(not is_ours(part.definition.function) for part in self.parts[1:])])
+        ends = (work / work[-1]).tolist()
+        with portion(0, ends[0]):
+            record = self.parts[0].play(arena)
+        for overlay, span in zip(self.parts[1:], pairwise(ends), strict=True):
+            with portion(*span):
+                before, record = record, overlay.play(replace(arena, proposed=record.weights))
             if "proposed" not in record.reads:
                 raise StrategyError(
                     f"{overlay.name} is no overlay: it never reads game.proposed. Run it beside the others."

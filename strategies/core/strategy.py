@@ -215,4 +215,5 @@ def _explain(state: GameState) -> StrategyError:
         if faulty.any():
             i = int(np.argmax(faulty))
             return StrategyError(f"the weight on {arena.names[i]} is {row[i]:g}, which is {words}")
-    return StrategyError(f"the weights sum to {row.sum():.9g}, but must sum to 1 within {TOLERANCE:g}.")
+    hint = margin * ("proposed" in state.reads)  # What an overlay is handed need not sum to 1.
+    return StrategyError(f"the weights sum to {row.sum():.9g}, but must sum to 1 within {TOLERANCE:g}.{hint}")

@@ -91,7 +91,7 @@ def _shunned(weights: Vector, stocks: Mask) -> Vector:
 
 @strategy(compiled=True, margin=True)
 def smooth(game: Game, fraction: Share = 0.5) -> None:
-    """Trade part of the way to the proposal, which saves costs. The first purchase goes all the way.
+    """Trade part of the way to the proposal, which saves costs. At the first close it goes all the way.
 
     Rule: w = h + fraction × (p - h), where h is what is held.
 

@@ -8,6 +8,7 @@ import pytest
 from markets import random_prices
 
 from logwealth.backtest import plan, run, sweep
+from logwealth.common import Task
 from logwealth.data import Market, dataset
 from logwealth.strategies import StrategyError, cap, chain, crp, mixture, momentum, resolve, strategy
 
@@ -143,3 +144,34 @@ def test_trend_filter_keeps_what_is_above_its_average():
     np.testing.assert_allclose(
         weights(f"{FIRST}+trend-filter:window=40", market), weights(FIRST, market) * above
     )
+
+
+def test_a_repeated_part_is_set_by_its_own_name():
+    with pytest.raises(StrategyError, match=r"more than one parameter cap.most. Tell .* .named"):
+        chain("eg", cap, "leverage", cap)(**{"cap.most": 0.3})
+    twice = chain("eg", cap, "leverage", cap.named("last"))(**{"last.most": 0.3})
+    assert (twice.values["cap.most"], twice.values["last.most"]) == (0.25, 0.3)
+
+
+def test_an_overlay_that_is_handed_cash_is_told_of_margin():
+    @strategy
+    def unchanged(game):
+        for _ in game.rounds():
+            game.play(game.proposed)
+
+    with pytest.raises(StrategyError, match=r"sum to 0.5.*margin=True"):
+        run(MARKET, chain("eg+leverage:factor=0.5", unchanged))
+
+
+def test_progress_counts_each_part():
+    task, halfway = Task(), []
+
+    @strategy
+    def watched(game, overlay=False):
+        for t in game.rounds():
+            halfway.extend([task.fraction()] * (t == MARKET.rounds // 2))
+            game.play(game.proposed if overlay else game.listed / game.listed.sum())
+
+    with task.current():
+        run(MARKET, chain(watched, watched(overlay=True), cap))
+    assert halfway == pytest.approx([1 / 4, 3 / 4], abs=0.01)
