@@ -10,7 +10,15 @@ import pandas as pd
 
 from ..common import Executor, Progress, reporting
 from ..data import Market
-from ..strategies import best_stock, buy_and_hold, expert_weighted, fixed_share, resolve, uniform_crp
+from ..strategies import (
+    Strategy,
+    best_stock,
+    buy_and_hold,
+    expert_weighted,
+    fixed_share,
+    resolve,
+    uniform_crp,
+)
 from ..strategies.core import Rule, distinct
 from ..strategies.maths import is_ours
 from .comparators import Against, comparator_of
@@ -81,7 +89,8 @@ def run(
         return not getattr(rule or simulator.against, "compiled", True)
 
     compile_on_two_cores(rules, market.ragged)
+    sizes = [1] * len(rules) + [int(isinstance(simulator.against, Strategy))]
     with reporting("Playing", progress):
-        *played, _ = Executor().map(play, [*rules, None], sizes=[1] * len(rules) + [0], here=is_plain)
+        *played, _ = Executor().map(play, [*rules, None], sizes=sizes, here=is_plain)
     names = distinct(rule.name for rule in rules)
     return Results(simulator, tuple(replace(one, name=name) for one, name in zip(played, names, strict=True)))

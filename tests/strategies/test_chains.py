@@ -163,7 +163,7 @@ def test_an_overlay_that_is_handed_cash_is_told_of_margin():
         run(MARKET, chain("eg+leverage:factor=0.5", unchanged))
 
 
-def test_progress_counts_each_part():
+def test_progress_counts_each_part_and_the_comparator():
     task, halfway = Task(), []
 
     @strategy
@@ -173,5 +173,5 @@ def test_progress_counts_each_part():
             game.play(game.proposed if overlay else game.listed / game.listed.sum())
 
     with task.current():
-        run(MARKET, chain(watched, watched(overlay=True), cap))
-    assert halfway == pytest.approx([1 / 4, 3 / 4], abs=0.01)
+        run(MARKET, chain(watched, watched(overlay=True), cap), against=watched)
+    assert halfway == pytest.approx([1 / 8, 3 / 8, 3 / 4], abs=0.01)
