@@ -346,8 +346,8 @@ class Market:
         """The closes after the first at which no asset that rests at weekends has a price."""
         weekend = self.closes.to_series().dt.day_of_week.to_numpy() >= 5
         resting = np.flatnonzero(weekend.any() & ~self.quoted[weekend].any(axis=0))
-        listed = self.listed[:, resting]
-        return np.r_[False, (listed.any(axis=1) & ~(listed & self.quoted[:, resting]).any(axis=1))[1:]]
+        listed, quoted = self.listed[1:, resting], self.quoted[1:, resting]
+        return np.r_[False, listed.any(axis=1) & ~(listed & quoted).any(axis=1)]
 
     @recorded
     def resample(self, period: str) -> "Market":

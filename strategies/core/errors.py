@@ -29,6 +29,7 @@ _PLAINER = (
         r"Numba has no (setitem|i[a-z]+)\(readonly.*",
         "It writes to game.history, which is read-only. Work on a copy.",
     ),
+    (r"Numba has no _signal\(.*", "game.signal takes a name, and a whole number as its window."),
     (r"Numba has no _play\(.*", "A compiled game is played with an array of weights."),
 )
 

@@ -421,7 +421,7 @@ def _signal(game: Any, name: Any, window: Any = None) -> Any:
     def last(game: Any, name: Any, window: Any = None) -> Any:
         return signal_rows(game, _signal_key(name), np.int64(window))
 
-    return last if isinstance(window, types.Integer) else latest
+    return None if isinstance(window, types.Float) else last if isinstance(window, types.Integer) else latest
 
 
 overload_method(GameType, "hold", inline="always")(lambda game: lambda game: hold(game))

@@ -247,3 +247,13 @@ def assigns(game):
 def test_history_cannot_be_written_to(function, compiled):
     with pytest.raises(StrategyError, match="read-only"):
         run(random_market(), strategy(compiled=compiled)(function))
+
+
+@both
+def test_a_signals_window_must_be_whole(compiled):
+    def halved(game):
+        for _ in game.rounds():
+            game.play(game.signal("score", 10 / 2)[0])
+
+    with pytest.raises(StrategyError, match=r"whole number|integer"):
+        run(with_signals()[0], strategy(compiled=compiled)(halved))
