@@ -52,6 +52,8 @@ def bt_monthly(prices: pd.DataFrame, best_three: bool = False) -> Callable[[], o
         bt.algos.Rebalance(),
     )
     options = {"commissions": lambda shares, price: abs(shares) * price * COST, "integer_positions": False}
+    if best_three:  # With costs, bt gives up on the sample's smallest prices.
+        del options["commissions"]
     return lambda: bt.Backtest(bt.Strategy("crp", list(steps)), prices, **options).run()
 
 

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import os
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -22,6 +23,12 @@ def cores() -> int:
 
 class Crashed(Exception):
     """The process that worked on a batch has died."""
+
+
+# Starting threads takes a tenth of a small run, so those that have finished wait for the next.
+_idle: defaultdict[int, list[ThreadPoolExecutor]] = defaultdict(list)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)
 
 
 class Executor:
@@ -97,7 +104,7 @@ class Executor:
                 raise Crashed from None
 
         self._open(work, len(batches))
-        parent.fraction = fraction
+        parent.fraction, self._finished = fraction, False
         try:
             coming = 0
             for k, batch in enumerate(batches):
@@ -112,6 +119,7 @@ class Executor:
                 except Crashed:
                     coming = k + 1
                     yield recover(batch, partial(outcome, k))
+            self._finished = True
         except Cancelled:
             if failures:  # This batch was called off because another failed.
                 raise failures[0] from failures[0].__cause__
@@ -123,7 +131,10 @@ class Executor:
             self._close()
 
     def _open(self, work: Callable[[Any], Any], batches: int) -> None:
-        self._pool: Any = ThreadPoolExecutor(self.workers)
+        try:
+            self._pool: Any = _idle[self.workers].pop()
+        except IndexError:
+            self._pool = ThreadPoolExecutor(self.workers)
 
     def _submit(self, attempt: Callable[[int, Any], Any], number: int, batch: Any) -> Any:
         """A future. Another process calls the `work` that `_open` sent it, instead of `attempt`."""
@@ -138,4 +149,7 @@ class Executor:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
     def _close(self) -> None:
-        self._halt()
+        if self._finished:
+            _idle[self.workers].append(self._pool)
+        else:
+            self._halt()

@@ -102,12 +102,15 @@ class IllegalMove(Exception):
 class GameState:
     """Owns the memory of one game. Compiled code is given `address`, and must not outlive this object."""
 
-    def __init__(self, arena: Arena, portfolios: int, warm_up: int, margin: bool, task: Task) -> None:
+    def __init__(
+        self, arena: Arena, portfolios: int, warm_up: int, margin: bool, compiled: bool, task: Task
+    ) -> None:
         rounds, assets = arena.relatives.shape
         self.arena, self._task, self.type = arena, task, GAME if arena.gaps else GAME_WITHOUT_GAPS
         self.weights = np.empty((portfolios, rounds + 1, assets))
         self.growth = np.empty((portfolios, rounds))
-        self.history = np.zeros((rounds, assets))  # Played rounds are copied in when they are asked for.
+        # Played rounds are copied in when they are asked for. Plain Python could look behind them.
+        self.history = (np.empty if compiled else np.zeros)((rounds, assets))
         self.holds = np.zeros(rounds + 1, np.bool_)
         self._values = [np.ascontiguousarray(rows, np.float64) for rows in arena.signals.values()]
         named = zip(arena.signals, self._values, strict=True)
@@ -203,11 +206,11 @@ def _commit(game: Any, portfolio: int, weights: Vector) -> None:
         header[_FAULT], header[_DETAIL] = WRONG_SHAPE, len(weights)
         raise IllegalMove
     row = _row(game, _WEIGHTS, portfolio * (rounds + 1) + t)
-    negative = False
+    negative, whole = False, 0.0
     for i in range(len(row)):
-        row[i] = weights[i]
-        negative |= row[i] < 0
-    whole = total(row)
+        row[i] = weight = weights[i]
+        negative |= weight < 0
+        whole += weight
     invested = abs(whole - 1) <= TOLERANCE
     if negative or not invested:
         holding = carray(pointer(header[_HOLDS]), rounds + 1, np.bool_)[t]

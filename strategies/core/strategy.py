@@ -132,7 +132,9 @@ def _play(rule: Rule, market: Arena, portfolios: int) -> list[Record]:
     warm_up = arena.rounds - market.rounds
     if portfolios > 1:
         reserve_for(rule.definition.name, portfolios * arena.relatives.size)
-    state = GameState(arena, portfolios, warm_up, rule.definition.margin, current_task())
+    state = GameState(
+        arena, portfolios, warm_up, rule.definition.margin, rule.definition.compiled, current_task()
+    )
     function = rule.definition.function
     if not is_ours(function):
         forget_stale()

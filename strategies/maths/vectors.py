@@ -74,8 +74,12 @@ def drift(out: Vector, weights: Vector, x: Vector) -> float:
     growth = dot(weights, x)
     if growth > 0:
         scale = 1 / max(growth, 1e-308)
-        for i in range(len(out)):
-            out[i] = weights[i] * x[i] * scale
+        if out.ctypes.data == weights.ctypes.data:  # The other loop would not be vectorised then.
+            for i in range(len(out)):
+                out[i] = out[i] * x[i] * scale
+        else:
+            for i in range(len(out)):
+                out[i] = weights[i] * x[i] * scale
     else:
         assign(out, weights)
     return growth
