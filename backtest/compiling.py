@@ -85,7 +85,9 @@ def _compile(name: str) -> None:
             is_overlay = name.replace("-", "_") in overlays.__all__
             run(market, chain(uniform_crp, name) if is_overlay else name, cost_bps=1).summary()
         else:
-            run(market.with_signal("s", market.prices), strategy(_plain), capital=1e6, fee=1.0).summary()
+            run(
+                market.with_signal("volume", 1e9 * market.prices), strategy(_plain), capital=1e6, impact=1.0
+            ).summary()
             sweep(market, "fixed-share", {"alpha": [0.1, 0.2]}, refit="weekly", cost_bps=1)
     for forecaster in () if name else FORECASTERS.values():
         forecast([[1, 0], [1, 1], [1, 0]], [1, 1, 1], forecaster)
@@ -94,5 +96,5 @@ def _compile(name: str) -> None:
 def _plain(game: Game) -> None:
     """Asks for all that a plain plugin can."""
     for _ in game.rounds():
-        _ = game.signal("s"), game.history, game.observed
+        _ = game.signal("volume"), game.history, game.observed
         game.hold() if game.held.any() else game.play(game.listed / game.listed.sum())

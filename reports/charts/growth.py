@@ -1,6 +1,7 @@
 """Regret and wealth over time."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,7 +15,7 @@ from ..labels import against_of, date_of, label_of, name_of, pens_of
 from ..page import NAMES
 from ..style import MUTED, REFERENCE, Pen
 from .axes import canvas, entitle, extent, from_start, padded, ring, time_axis, value_axis, wealth_axis
-from .lines import Line, draw_lines, name_lines
+from .lines import Line, draw_lines, name_lines, sampled
 
 
 def covered(results: Results) -> list[Result]:
@@ -24,11 +25,17 @@ def covered(results: Results) -> list[Result]:
     return promised if results.against == "best-stock" else []
 
 
+def _regret(results: Results, growth: Vector) -> Vector:
+    """To the best CRP so far, each round is a problem of its own, so only enough are solved to draw it."""
+    regret = partial(results.simulator.regret, growth)
+    return sampled(regret, len(growth)) if results.against == "best-crp" else regret()
+
+
 def plot_regret(results: Results | Result, ax: Axes | None = None) -> Axes:
     """Net regret over time, with the ln N line and whom it covers."""
     results, ax = several(results).with_benchmark, canvas(ax)
     x = time_axis(ax, results.market.closes)
-    regrets = [from_start(result.regret) for result in results]
+    regrets = [from_start(_regret(results, result.account.growth)) for result in results]
     title = f"Regret to {against_of(results)}, in nats (lower is better)"
     value_axis(ax, *padded(*extent([*regrets, np.array([0 if results.benchmark else results.ln_n])])))
     ax.axhline(0, color=MUTED, linewidth=0.6)
@@ -63,7 +70,11 @@ def plot_wealth(results: Results | Result, ax: Axes | None = None) -> Axes:
     results, ax = several(results).with_benchmark, canvas(ax)
     x = time_axis(ax, results.market.closes)
     log_wealths = [from_start(result.log_wealth) for result in results]
-    against, comparator = results.simulator.against, from_start(results.simulator.comparator)
+    against, market = results.simulator.against, results.market
+    dear = results.against == "best-crp" and not market.ragged
+    comparator = from_start(
+        _regret(results, np.ones(market.rounds)) if dear else results.simulator.comparator
+    )
     unseen = not results.benchmark and all(result.strategy != against for result in results)
     to_y = wealth_axis(ax, [*log_wealths, *[comparator] * unseen])
     lines = _draw(ax, x, results, log_wealths, to_y)

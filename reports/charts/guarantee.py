@@ -16,7 +16,7 @@ from ..page import NAMES
 from ..style import BODY, FAINT, INK, MUTED, Pen
 from ..text import LITERAL, shorten
 from .axes import canvas, entitle, entitle_one, extent, one, padded, ring, time_axis, value_axis
-from .lines import Line, draw_lines, name_lines, thin
+from .lines import Line, draw_lines, name_lines, sampled, thin
 
 BESIDE = 0.7
 _ROWS = 10
@@ -29,19 +29,21 @@ def plot_guarantee(result: Result, ax: Axes | None = None, among: Results | None
         raise ReportError(f"{result.name} declares no guarantee, so there is no bound to draw.")
     ax = canvas(ax, BESIDE)
     x = time_axis(ax, result.market.closes)[1:]
-    value_axis(ax, *padded(*extent([claim.regret, claim.bound])))
+    t = claim.closest
+    measured = sampled(claim.regret_at, len(x)) if claim.lazy else claim.regret
+    value_axis(ax, *padded(*extent([measured, claim.bound])))
     bound = np.where(np.isfinite(claim.bound), claim.bound, np.nan)
-    regret = np.where(np.isfinite(claim.regret), claim.regret, np.nan)
+    regret = np.where(np.isfinite(measured), measured, np.nan)
     kept = np.union1d(thin(regret, 200), thin(bound, 200))
     ax.fill_between(x[kept], regret[kept], bound[kept], color=pen.colour, alpha=0.12, linewidth=0)
     limit = Line("bound", bound, Pen(INK, "_" * (len(x) == 1), hollow=True))
     lines = [limit, Line("regret", regret, pen)]
     draw_lines(ax, x, lines)
-    name_lines(ax, [limit._replace(y=claim.bound), Line("regret", claim.regret, pen)], BESIDE + 0.05)
+    name_lines(ax, [limit._replace(y=claim.bound), Line("regret", measured, pen)], BESIDE + 0.05)
 
-    slack, t = claim.slack[claim.closest], claim.closest
+    slack = claim.slack_at(t)
     if np.isfinite(slack):
-        ring(ax, [x[t]], [regret[t]])
+        ring(ax, [x[t]], [claim.regret_at(t)])
     least = f"○ least slack {number_text(slack)}" if slack < np.inf else "no finite bound"
     verdict = least if claim.held else f"○ BROKEN by {-slack:.3g}"
     gaps = "; unbounded in gaps" * bool(np.isnan(bound).any() and slack < np.inf)

@@ -1,6 +1,6 @@
 """Lines that keep their extremes however long they are, and are named at their ends."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from .axes import size_of
 _SPANS, _MANY = 500, 6
 """With more than so many lines each gets fewer points, which keeps the file small."""
 _LEADER, _KEY = 0.2, 0.08
+_MOST_SOLVED = 1000
 
 
 class Line(NamedTuple):
@@ -32,6 +33,14 @@ def thin(values: Vector, spans: int = _SPANS) -> np.ndarray:
     starts, missing = np.arange(0, len(values), length), np.isnan(runs)
     lowest, highest = np.where(missing, np.inf, runs).argmin(1), np.where(missing, -np.inf, runs).argmax(1)
     return np.unique(np.r_[0, starts + lowest, starts + highest, len(values) - 1])
+
+
+def sampled(values_at: Callable[[np.ndarray], Vector], rounds: int) -> Vector:
+    """A curve whose every point is dear: exact in more rounds than a chart shows, and straight between."""
+    exact = np.unique(np.linspace(0, rounds - 1, _MOST_SOLVED).astype(np.int64))
+    curve = np.interp(np.arange(rounds), exact, values := values_at(exact))
+    curve[exact] = values
+    return curve
 
 
 def draw_lines(ax: Axes, x: Vector, lines: Sequence[Line], spans: int = _SPANS) -> None:

@@ -38,7 +38,7 @@ def _warnings(results: Results) -> Iterator[Block]:
 
 
 def _against_hindsight(results: Results) -> Iterator[Block]:
-    regret = float(contenders(results)[0].regret.iloc[-1])
+    regret = contenders(results)[0].final_regret
     yield Paragraph(without_folders(f"{findings.nats_note(regret)} {findings.comparator_note(results)}"))
     yield Charts([partial(charts.plot_regret, results)], TALL, notes=2, lines=len(results) + 1)
     yield Charts([partial(charts.plot_wealth, results)], TALL, lines=len(results) + 1)
@@ -130,7 +130,7 @@ def _in_money(results: Results, benchmark: Result) -> str:
 def regret_headline(results: Results) -> str:
     """The best online strategy's final regret, its comparator, and what became of the bounds."""
     leader = contenders(results)[0]
-    name, against, regret = name_of(leader, 2.2, results), against_of(results), float(leader.regret.iloc[-1])
+    name, against, regret = name_of(leader, 2.2, results), against_of(results), leader.final_regret
     if leader.final_log_wealth == -math.inf:
         standing = f"{name} is ruined"
     elif regret == -math.inf:

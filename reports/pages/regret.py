@@ -31,7 +31,7 @@ def regret_page(results: Results) -> Page | None:
         if result.record.master:
             blocks.append(Charts([partial(charts.plot_experts, result, among=results)], notes=1, lines=8))
     if results.benchmark:
-        about = findings.nats_note(float(contenders(results)[0].regret.iloc[-1]))
+        about = findings.nats_note(contenders(results)[0].final_regret)
         about += " It is to the benchmark on paper, without its costs." * bool(results.benchmark.strategy)
         regret = Charts([partial(charts.plot_regret, results)], lines=len(results))
         about = Paragraph(without_folders(f"Regret. {about} {findings.lives_note(results)}"))

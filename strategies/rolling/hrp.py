@@ -1,9 +1,10 @@
 import functools
+import math
 
 import numpy as np
 
 from ..core import Game, StrategyError, strategy
-from ..maths import Matrix, Vector, combine, dot, jit, total
+from ..maths import Indices, Matrix, Vector, combine, dot, jit, total
 from .window import Sample, refit
 
 _MOST_REORDERED = 1_000
@@ -29,21 +30,44 @@ def hrp(game: Game, window: Sample = 252, reorder: bool = True) -> None:
 
 
 def _allocate(returns: Matrix, reorder: bool) -> Vector:
-    from scipy.cluster.hierarchy import leaves_list, linkage
-    from scipy.spatial.distance import squareform
+    from scipy.cluster.hierarchy import linkage
 
     if reorder and len(returns) > _MOST_REORDERED:
         raise StrategyError(
             f"it reorders at most {_MOST_REORDERED:,} assets, not {len(returns):,}. Use hrp:reorder=false."
         )
     z = returns - returns.mean(axis=1, keepdims=True)
-    deviations = np.linalg.norm(z, axis=1)
-    unit = z / deviations[:, None]
-    distances = np.sqrt(np.maximum(1 - squareform(unit @ unit.T, checks=False), 0) / 2)
-    order = leaves_list(linkage(distances, "ward", optimal_ordering=reorder))
+    products = z @ z.T
+    order = _leaves(linkage(_distances(products), "ward", optimal_ordering=reorder))
     weights = np.empty(len(order))
-    weights[order] = _bisect(z[order], deviations[order] ** -2)
+    weights[order] = _bisect(z[order], 1 / products.diagonal()[order])
     return weights
+
+
+@jit
+def _distances(products: Matrix) -> Vector:
+    """√((1-ρ)/2) for each pair, row by row."""
+    count, k = len(products), 0
+    distances = np.empty(count * (count - 1) // 2)
+    for i in range(count):
+        for j in range(i + 1, count):
+            rho = products[i, j] / (math.sqrt(products[i, i]) * math.sqrt(products[j, j]))
+            distances[k], k = math.sqrt(max(1 - rho, 0.0) / 2), k + 1
+    return distances
+
+
+@jit
+def _leaves(tree: Matrix) -> Indices:
+    """From left to right. SciPy's `leaves_list` spends as long on checking the tree as on making it."""
+    count = len(tree) + 1
+    starts, order = np.zeros(2 * count - 1, np.int64), np.empty(count, np.int64)
+    for k in range(count - 2, -1, -1):
+        left, right = int(tree[k, 0]), int(tree[k, 1])
+        starts[left] = starts[count + k]
+        starts[right] = starts[left] + (1 if left < count else int(tree[left - count, 3]))
+    for i in range(count):
+        order[starts[i]] = i
+    return order
 
 
 @jit

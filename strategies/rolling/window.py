@@ -171,7 +171,11 @@ def refit(game: Game, window: int, allocate: Callable[[Matrix], Vector]) -> None
     """On due closes, play `allocate` of the risky candidates' returns, assets × rounds. Otherwise hold."""
     size, cash = min(window, len(game.rounds())), game.cash
     moments, ring = new_moments(size, game.assets), np.zeros((game.assets, size))
+    rounds: list[Vector] = []
     for t in game.rounds():
+        if rounds and (game.due or len(rounds) == 256):
+            _take_in(moments, ring, np.array(rounds), t - len(rounds))
+            rounds.clear()
         if game.due:
             candidates, weights = game.listed, np.zeros(game.assets)
             span = seasoned(moments.ages, candidates, window, cash)
@@ -182,4 +186,11 @@ def refit(game: Game, window: int, allocate: Callable[[Matrix], Vector]) -> None
             game.play(weights)
         else:
             game.hold()
-        remember(ring, observe(moments, game.observed, t), t)
+        rounds.append(game.observed)
+
+
+@jit
+def _take_in(moments: Moments, ring: Matrix, observed: Matrix, first: int) -> None:
+    """Many rounds at once, since a call from Python takes longer than a round."""
+    for k in range(len(observed)):
+        remember(ring, observe(moments, observed[k], first + k), first + k)
