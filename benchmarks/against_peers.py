@@ -20,7 +20,6 @@ from logwealth.strategies import Game, strategy
 
 REVERSION = ("pamr", "wmamr", "olmar", "cwmr", "tco", "rprt", "rmr")
 OTHERS = ("eg", "ons", "best-crp", "universal", "anticor-window")
-SPECS = {"universal": "universal:samples=10000"}
 THREE_STRATEGIES = """
 import sys, pandas
 from universal import algos
@@ -77,7 +76,7 @@ def main(python: str) -> None:
         package = peer.split()[0] if peer.startswith(("vectorbt", "bt")) else "universal-portfolios"
         return compare(label, ours, package, peer_seconds(python, peer, market))
 
-    ratios = {name: race(f"`{name}`", SPECS.get(name, name), name) for name in OTHERS + REVERSION}
+    ratios = {name: race(f"`{name}`", name, name) for name in OTHERS + REVERSION}
     mean = statistics.geometric_mean(ratios[name] for name in REVERSION)
     show("Geometric mean of the last seven", "", "", "", f"{mean:,.0f}")
     race("`corn`, on SP500", "corn", "corn", dataset("sp500"))

@@ -52,8 +52,7 @@ def bt_monthly(prices: pd.DataFrame, best_three: bool = False) -> Callable[[], o
         bt.algos.Rebalance(),
     )
     options = {"commissions": lambda shares, price: abs(shares) * price * COST, "integer_positions": False}
-    if best_three:  # With costs, bt gives up on the sample's smallest prices.
-        del options["commissions"]
+    options["initial_capital"] = 100.0  # bt fails to size the orders of a fortune.
     return lambda: bt.Backtest(bt.Strategy("crp", list(steps)), prices, **options).run()
 
 

@@ -81,7 +81,7 @@ def contribution_bars(result: Result) -> list[tuple[str, float]]:
 
 def plot_contributions(result: Result, ax: Axes | None = None, among: Results | None = None) -> Axes:
     """What each asset earned or lost, in money, beside interest and costs."""
-    pen, ax, bars = one(result, among), canvas(ax, 0), contribution_bars(result)
+    pen, ax, bars = one(result, among), canvas(ax, 0.8), contribution_bars(result)
     names, amounts = [name for name, _ in bars], np.array([amount for _, amount in bars])
     low, high = extent([amounts])
     ax.barh(range(len(bars)), amounts, 0.7, color=[pen.colour if amount > 0 else MUTED for amount in amounts])
