@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..common import count, option, some, when
+from ..common import Executor, aside, count, option, some, when
 from ..data import Market
 from ..strategies.core import TOLERANCE, ExpertAccount, Record
 from ..strategies.maths import Mask, Matrix, Vector, log_wealth_of, reallocate_rows
@@ -17,6 +17,8 @@ from .metrics import NOISE
 from .terms import terms_of
 
 COSTS = {"spread": ex.SPREAD, "impact": ex.IMPACT, "fee": ex.FEE, "borrow": ex.BORROW, "margin": ex.MARGIN}
+_LARGE = 4_000_000
+"""Weights enough to be worth a second core."""
 
 # What keeps a blend of experts from costing at most what they would cost apart.
 _OBSTACLES = {
@@ -179,7 +181,10 @@ class Ledger:
             self._refuse_debt(targets)
         figures, weights = np.zeros((ex.FIGURES, rounds + 1)), np.zeros(((rounds + 1) * by_asset, assets))
         figures[ex.GROWTH], work = 1, np.zeros((3, assets))
-        if self._plain and not margin:
+        large = targets.size >= _LARGE and not (by_asset or holds is not None or self._given - {"cost_bps"})
+        if self._plain and not margin and large:
+            ended = self._in_halves(targets, figures)
+        elif self._plain and not margin:
             cost = self.terms.spreads[0, 0]
             ended = ex.execute_plain(targets, market.relatives, decided, cost, figures, weights, work)
         else:
@@ -189,6 +194,25 @@ class Ledger:
             )
         ended = None if ended < 0 else ended
         return Account(figures, weights, decided, ended, self.terms.capital, market.relatives)
+
+    def _in_halves(self, targets: Matrix, figures: Matrix) -> int:
+        """On two cores. Traded in every round, an account depends on nothing before its last target."""
+        half, cost, assets = len(targets) // 2, self.terms.spreads[0, 0], targets.shape[1]
+
+        def part(rows: slice) -> tuple[int, Matrix]:
+            own, x = figures[:, rows].copy(), self.market.relatives[rows]
+            unasked, work = np.zeros((0, assets)), np.zeros((3, assets))
+            return ex.execute_plain(
+                targets[rows], x[: own.shape[1] - 1], np.arange(own.shape[1]), cost, own, unasked, work
+            ), own
+
+        with aside():
+            (first, early), (second, late) = Executor().map(part, [slice(half + 1), slice(half - 1, None)])
+        figures[:, :half] = early[:, :half]
+        if first >= 0:
+            return first
+        figures[:, half:] = late[:, 1:]
+        return second if second < 0 else half - 1 + second
 
     def account(self, record: Record, by_asset: bool = False) -> Account:
         flags = {"margin": record.margin, "blended": record.blended}

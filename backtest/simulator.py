@@ -1,6 +1,6 @@
 """What the results of one run have in common: a market, its frictions, and a comparator."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..data import Market, market_of_prices
 from ..strategies import Arena, Record, Strategy, best_stock, buy_and_hold
-from ..strategies.core import LEDGER, Rule
+from ..strategies.core import LEDGER, Once, Rule
 from ..strategies.maths import Vector, log_wealth_of, shortfall
 from .comparators import Holding
 from .errors import BacktestError
@@ -80,6 +80,9 @@ class Simulator:
     origin: "Simulator | None" = None
     """The run of which this is a variant. They share what frictions do not change."""
 
+    # A record refers to its arena, so there it would keep both in memory until the next collection.
+    _once: Once = field(default_factory=Once, init=False, repr=False)
+
     @cached_property
     def ledger(self) -> Ledger:
         return Ledger(self.market, self.frictions)
@@ -109,7 +112,7 @@ class Simulator:
     def play(self, rule: Rule) -> Record:
         """The benchmark's game is kept, for it may be asked for again."""
         if rule == self._rival:
-            return self.arena.once((rule, "record"), lambda: rule.play(self.arena))
+            return self._once(rule, lambda: rule.play(self.arena))
         return rule.play(self.arena)
 
     def execute(self, record: Record, by_asset: bool = False) -> Account:

@@ -17,9 +17,7 @@ from logwealth.data import Market, dataset
 
 def beside_quantstats(folder: Path, sample: Market) -> None:
     """Ours includes the backtest; theirs starts from its returns, and from the benchmark's."""
-    heading(
-        "The full report beside quantstats' HTML", "Report", "PDF", "Size", "HTML", "Size", "Ratio", "Target"
-    )
+    heading("The full report beside quantstats' HTML", "Report", "PDF", "Size", "HTML", "Size", "Ratio")
     pdf, html, decade = folder / "report.pdf", folder / "report.html", sample.between("2013-01-01")
 
     def compare(label: str, market: Market, *strategies: str, against: pd.Series | None = None) -> None:
@@ -33,7 +31,7 @@ def beside_quantstats(folder: Path, sample: Market) -> None:
         own = best(ours, 0, 3)
         theirs = best(lambda: quantstats.reports.html(returns, benchmark, output=str(html)), 0, 2)
         sizes = [f"{path.stat().st_size / 1e6:.2f} MB" for path in (pdf, html)]
-        show(label, duration(own), sizes[0], duration(theirs), sizes[1], f"{theirs / own:.1f}", 2)
+        show(label, duration(own), sizes[0], duration(theirs), sizes[1], f"{theirs / own:.1f}")
 
     compare("One strategy against an index, 33 years", sample, "uniform-crp", against=sample.prices["KO"])
     compare("The same, 10 years", decade, "uniform-crp", against=decade.prices["KO"])

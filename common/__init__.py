@@ -6,7 +6,7 @@ It imports nothing heavy, so that `logwealth --help` stays quick.
 from .assets import CASH, AssetIndex
 from .calls import Call, calls_of, paths_in, recorded
 from .display import html_table
-from .executor import Crashed, Executor, cores
+from .executor import Crashed, Executor, cores, without_collecting
 from .messages import (
     LogwealthError,
     count,
@@ -24,5 +24,5 @@ __all__ = [
     "CASH", "QUIET_SECONDS", "AssetIndex", "Call", "Cancelled", "Crashed", "Executor", "LogwealthError",
     "Pace", "Progress", "Task", "aside", "calls_of", "cores", "count", "current_task", "for_this_reader",
     "html_table", "option", "options_as_flags", "paths_in", "portion", "printable", "recorded", "reporting",
-    "some", "suggest", "when",
+    "some", "suggest", "when", "without_collecting",
 ]  # fmt: skip

@@ -1,6 +1,7 @@
 """Parallel work is a `map` over batches, which reports its progress and can be cancelled."""
 
 import contextlib
+import gc
 import itertools
 import os
 import threading
@@ -19,6 +20,18 @@ Outcome = TypeVar("Outcome")
 def cores() -> int:
     """The cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextlib.contextmanager
+def without_collecting() -> Iterator[None]:
+    """For work that makes a great many objects, which Python would search for garbage again and again."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 class Crashed(Exception):

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D
 
+from ..common import without_collecting
 from ..data import atomic_write
 from .destination import Destination, check_destination
 from .formatting import PRODUCT
@@ -57,7 +58,7 @@ def write(pages: Iterable[Page], path: Destination) -> None:
     """
     path, pages = check_destination(path), iter(pages)
     kind, first = path.suffix.lower()[1:], next(pages)
-    with house_style(), atomic_write(path) as draft:
+    with house_style(), without_collecting(), atomic_write(path) as draft:
         if kind == "pdf":
             about = {"Title": first.title, "Creator": PRODUCT, "CreationDate": None}
             with PdfPages(draft, metadata=about) as pdf:

@@ -1,6 +1,6 @@
 """What every strategy stands on: the game, the decorators, guarantees and mixtures."""
 
-from .arena import Arena
+from .arena import Arena, Once
 from .chain import chain
 from .definition import Configurable, Definition
 from .errors import NothingProposed, StrategyError, UnknownAsset, blame, reserve, reserve_for
@@ -14,9 +14,9 @@ from .state import TOLERANCE
 from .strategy import Strategy, strategy
 
 __all__ = [
-    "TOLERANCE", "UNIFORM", "Arena", "Configurable", "Count", "Definition", "ExpertAccount",
-    "LEDGER", "bayes_guarantee", "Fraction",
-    "Game", "Guarantee", "Hindsight", "NonNegative", "NothingProposed", "Parameter", "Positive", "Range",
-    "Record", "Rule", "Solution", "Strategy", "StrategyError", "UnknownAsset", "Unset", "Weights", "blame",
-    "chain", "distinct", "ensemble", "hindsight", "mixture", "reserve", "reserve_for", "strategy",
+    "LEDGER", "TOLERANCE", "UNIFORM", "Arena", "Configurable", "Count", "Definition", "ExpertAccount",
+    "Fraction", "Game", "Guarantee", "Hindsight", "NonNegative", "NothingProposed", "Once", "Parameter",
+    "Positive", "Range", "Record", "Rule", "Solution", "Strategy", "StrategyError", "UnknownAsset", "Unset",
+    "Weights", "bayes_guarantee", "blame", "chain", "distinct", "ensemble", "hindsight", "mixture",
+    "reserve", "reserve_for", "strategy",
 ]  # fmt: skip

@@ -15,10 +15,18 @@ from ..maths import Mask, Matrix, Vector, jit
 Value = TypeVar("Value")
 
 
-class _Known(dict[Hashable, Any]):
+class Once(dict[Hashable, Any]):
+    """Computes each thing a single time, however many threads ask for it."""
+
+    def __call__(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        with self.setdefault((key, "lock"), threading.Lock()):
+            if key not in self:
+                self[key] = compute()
+        return self[key]
+
     def __reduce__(self) -> tuple[Any, ...]:
         """Locks cannot be pickled, and everything else can be worked out again."""
-        return _Known, ()
+        return Once, ()
 
 
 class Panel(NamedTuple):
@@ -67,7 +75,7 @@ class Arena:
     """Gives the arena that begins at the earliest close that the market remembers."""
     ledger: Any = None
     """The run's own, by which a mixture judges its experts. None where trading is free."""
-    _known: _Known = field(default_factory=_Known, init=False, repr=False)
+    once: Once = field(default_factory=Once, init=False, repr=False)
 
     def __post_init__(self) -> None:
         full = np.asarray(self.listed.all(axis=1))
@@ -157,13 +165,6 @@ class Arena:
         shown = np.where(self.listed[:-1], self.relatives, np.where(growth > 0, growth, 1.0)[:, None])
         shown.flags.writeable = False
         return shown
-
-    def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
-        """Compute something about this market a single time, however many threads ask for it."""
-        with self._known.setdefault((key, "lock"), threading.Lock()):
-            if key not in self._known:
-                self._known[key] = compute()
-        return self._known[key]
 
     def when(self, t: int) -> str:
         """Round t, counted from 0, in words."""

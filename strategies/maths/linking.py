@@ -5,7 +5,6 @@ level of calls above. That would be half of the time that a first run takes.
 """
 
 import contextlib
-import gc
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,22 +12,20 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime.nrt import rtsys
 
+from ...common import without_collecting
+
 
 @contextlib.contextmanager
 def linking_lazily(context: Any) -> Iterator[None]:
     """For the functions that are compiled in the block, Numba's own helpers included."""
-    with global_compiler_lock:
+    with global_compiler_lock, without_collecting():
         rtsys.initialize(context)  # Its allocator is called by address, so it must be machine code.
         codegen = context.codegen()
         before, codegen._library_class = codegen._library_class, _Library
-        collecting = gc.isenabled()
-        gc.disable()  # Compiling makes a great many objects, and searching them for garbage is slow.
         try:
             yield
         finally:
             codegen._library_class = before
-            if collecting:
-                gc.enable()
 
 
 class _Library(JITCodeLibrary):

@@ -184,3 +184,16 @@ def test_frictions_travel_as_one_and_keywords_win():
     assert run(market, "uniform-crp", frictions=Frictions(delay=0)).frictions.delay == 0
     with pytest.raises(BacktestError, match="Did you mean cost_bps"):
         result.under(cost=5)
+
+
+@pytest.mark.parametrize("ruin", [None, 0, 8, 9, 10, 11, 19])
+@pytest.mark.parametrize("rounds", [20, 21])
+def test_a_large_account_on_two_cores_is_the_same_to_the_bit(ruin, rounds, monkeypatch):
+    relatives = np.random.default_rng(0).uniform(0.5, 2, (rounds, 3))
+    if ruin is not None:
+        relatives[ruin] = 0
+    market = Market.from_relatives(relatives)
+    whole = run(market, "eg", cost_bps=30)[0].account
+    monkeypatch.setattr("logwealth.backtest.ledger._LARGE", 0)
+    halves = run(market, "eg", cost_bps=30)[0].account
+    assert (halves.ended, halves.figures.tolist()) == (ruin, whole.figures.tolist())
