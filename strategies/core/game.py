@@ -32,6 +32,17 @@ def _entry(function: Any, game: Any, *arguments: Any) -> Any:
     return function.compile((game, *arguments))
 
 
+class _Calls(dict[Any, Any]):
+    """The compiled functions that take only the game, each looked up once."""
+
+    def __init__(self, state: GameState) -> None:
+        self._state = state
+
+    def __missing__(self, function: Any) -> Any:
+        self[function] = functools.partial(_entry(function, self._state.type), self._state.address)
+        return self[function]
+
+
 class Game:
     """The online protocol: commit weights, and only then see the round.
 
@@ -39,20 +50,17 @@ class Game:
     """
 
     def __init__(self, state: GameState) -> None:
-        self._state, self._arena = state, state.arena
+        self._state, self._arena, self._calls = state, state.arena, _Calls(state)
         self._play_one = _entry(play_one, self._state.type, types.float64[::1])
         self.assets: int = state.arena.assets
         """How many assets there are, listed or not."""
         self.names: tuple[str, ...] = state.arena.names
 
     def __getattr__(self, name: str) -> Any:
-        """The panels that `Arena` declares, such as `listed`, `due` and `cost`, at the last close seen."""
-        if name not in PANELS:
-            raise AttributeError(f"A game has no {name}.{suggest(name, dir(self))}")
-        return self._state.panel(name)
+        raise AttributeError(f"A game has no {name}.{suggest(name, dir(self))}")
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *(name for name, rows in self._arena.panels.items() if len(rows))]
+        return [name for name in super().__dir__() if name not in PANELS or len(self._arena.panels[name])]
 
     def rounds(self) -> range:
         """One for each round of the market, and one more for tomorrow."""
@@ -71,7 +79,7 @@ class Game:
 
     def hold(self) -> Vector:
         """Play the round without trading, and get its price relatives."""
-        return _entry(hold, self._state.type)(self._state.address)
+        return self._calls[hold]()
 
     def signal(self, name: str, window: int | None = None) -> Matrix:
         """The latest known value for each asset, or the last `window` rows of them. NaN before the first."""
@@ -86,19 +94,19 @@ class Game:
     @property
     def observed(self) -> Vector:
         """The real relatives of the round just played, members or not. NaN where an asset had no price."""
-        return _entry(observed_at, self._state.type)(self._state.address)
+        return self._calls[observed_at]()
 
     @property
     def history(self) -> Matrix:
         """The relatives of the rounds played, oldest first."""
-        played = self._state.history[: _entry(copy_history, self._state.type)(self._state.address)]
+        played = self._state.history[: self._calls[copy_history]()]
         played.flags.writeable = False
         return played
 
     @property
     def held(self) -> Vector:
         """The weights of the last due close, drifted since. Zeros before the first purchase."""
-        return _entry(held_at, self._state.type)(self._state.address)
+        return self._calls[held_at]()
 
     @property
     def date(self) -> Any:
@@ -149,3 +157,8 @@ class Game:
             return weights
         places = np.array([self._arena.index.position(label, UnknownAsset) for label in labels], np.intp)
         return np.bincount(places, np.asarray(amounts, np.float64), self.assets)
+
+
+# The panels that `Arena` declares, such as `listed`, `due` and `cost`, at the last close seen.
+for _name in PANELS:
+    setattr(Game, _name, property(lambda game, name=_name: game._state.panel(name)))

@@ -173,10 +173,11 @@ def refit(game: Game, window: int, allocate: Callable[[Matrix], Vector]) -> None
     moments, ring = new_moments(size, game.assets), np.zeros((game.assets, size))
     rounds: list[Vector] = []
     for t in game.rounds():
-        if rounds and (game.due or len(rounds) == 256):
+        due = game.due
+        if rounds and (due or len(rounds) == 256):
             _take_in(moments, ring, np.array(rounds), t - len(rounds))
             rounds.clear()
-        if game.due:
+        if due:
             candidates, weights = game.listed, np.zeros(game.assets)
             span = seasoned(moments.ages, candidates, window, cash)
             if keep_risky(candidates, moments.variances, cash) and candidates.sum() > 1:
