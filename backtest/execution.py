@@ -5,8 +5,6 @@ a fraction of the time: a long-only portfolio, a market without gaps, and one co
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,9 +13,9 @@ from ..strategies.maths import (
     Matrix,
     Vector,
     assign,
-    compile_lazily,
     dot,
     drift,
+    in_place,
     jit,
     reallocate,
     simd,
@@ -26,16 +24,9 @@ from ..strategies.maths import (
 from .metrics import NOISE
 from .terms import Terms
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 # The rows of the figures that are written for each close.
 GROWTH, TRADED, DUE, SPREAD, IMPACT, FEE, BORROW, MARGIN, INTEREST, CASH, DEPOSIT, OPENING, VALUE = range(13)
 FIGURES = VALUE + 1
-
-
-def _borrowing(function: Function) -> Function:
-    """Like `jit`, for code that makes no array. Counting references would take longer than a small round."""
-    return compile_lazily(function, _nrt=False)
 
 
 @simd
@@ -49,7 +40,7 @@ def _imbalance(held: Vector, target: Vector, kept: float) -> tuple[float, float]
     return traded, slope
 
 
-@_borrowing
+@in_place
 def execute_plain(
     targets: Matrix,
     relatives: Matrix,
@@ -87,7 +78,7 @@ def execute_plain(
     return -1
 
 
-@_borrowing
+@in_place
 def execute_any(
     targets: Matrix,
     relatives: Matrix,
@@ -164,7 +155,7 @@ def execute_any(
     return -1
 
 
-@_borrowing
+@in_place
 def drifted(
     target: Vector, targets: Matrix, relatives: Matrix, listed: Mask, interest: Vector, decided: int, t: int
 ) -> bool:
@@ -193,7 +184,7 @@ def _drop_unlisted(target: Vector, listed: Mask, wanted: Vector) -> None:
         target[i] = target[i] if listed[i] else 0.0
 
 
-@_borrowing
+@in_place
 def _trade(
     held: Vector, target: Vector, frozen: Vector, cash: float, flow: float, money: float, terms: Terms, t: int
 ) -> tuple[float, float, bool, float, float, float, float]:
@@ -239,7 +230,7 @@ def _trade(
     return left, cash / left, long_only and spare == 0 and cash != 0, traded, spread, impact, fee
 
 
-@_borrowing
+@in_place
 def _settle(
     held: Vector,
     target: Vector,
