@@ -15,7 +15,8 @@ from logwealth.strategies.forecasters import forecast
 
 
 def tables(results, folder):
-    return {path.stem: pd.read_csv(path, float_precision="round_trip") for path in export(results, folder)}
+    exactly = {"float_precision": "round_trip"} if pd.__version__.startswith("2.") else {}
+    return {path.stem: pd.read_csv(path, **exactly) for path in export(results, folder)}
 
 
 @pytest.mark.parametrize("name", ["late_listings", "ruined", "long_names", "no_dates", "one_flat_round"])

@@ -66,8 +66,9 @@ def test_the_markets_outlast_its_start_up(rule):
     assert (np.ptp(by_the_last_cut, axis=0).max() > 1e-6) == (rule.name not in ("crp", "uniform-crp"))
 
 
-def test_only_the_rules_that_call_scipy_are_plain():
-    assert {rule.name for rule in ONLINE if not rule.compiled} == {"hrp", "min-cvar"}
+def test_only_three_rules_are_plain():
+    """Two call SciPy, and `universal` draws with NumPy between its compiled kernels."""
+    assert {rule.name for rule in ONLINE if not rule.compiled} == {"hrp", "min-cvar", "universal"}
 
 
 @pytest.mark.parametrize("rule", [rule for rule in ONLINE if rule.compiled], ids=str)
