@@ -34,7 +34,7 @@ DEFAULT_STRATEGIES = (buy_and_hold, best_stock, expert_weighted, fixed_share, un
 
 # Where a run's tables of weights would outgrow MEMORY_BYTES, those of built-ins that took less than
 # QUICK_SECONDS for each round and asset are dropped, and played again when they are needed.
-MEMORY_BYTES, QUICK_SECONDS = 256 * 2**20, 40e-9
+MEMORY_BYTES, QUICK_SECONDS = 2**30, 40e-9
 
 
 def rules_of(strategies: Iterable[Player] | Player) -> list[Rule]:

@@ -8,8 +8,7 @@ from ..core import Guarantee, Range, Record, Strategy, StrategyError, ensemble, 
 from ..in_hindsight.best_stock import best_stock
 from ..maths import log_wealth_of, shortfall
 from .buy_and_hold import buy_and_hold
-from .fixed_share import fixed_share, holdable
-from .updates import likeliest_sequence
+from .fixed_share import best_sequence, fixed_share
 
 Rate = Annotated[float, Range(above=0, below=1)]
 
@@ -33,9 +32,9 @@ def _promise(record: Record, rates: int, lowest: float, highest: float) -> Guara
         return dataclasses.replace(among, against=best_stock.name)
     arena, accounts = record.arena, log_wealth_of(record.master.relatives)
     comparator, bound = np.full(record.rounds, -np.inf), np.full(record.rounds, np.inf)
-    relatives, free = holdable(arena), not arena.ledger or arena.ledger.free(record)
+    free = not arena.ledger or arena.ledger.free(record)
     for k, alpha in enumerate(_grid(rates, lowest, highest)):
-        log_wealth, limit = likeliest_sequence(relatives, alpha)
+        log_wealth, limit = best_sequence(arena, alpha)
         if not free:
             limit += shortfall(fixed_share(alpha=alpha).comparator(arena), accounts[:, k])
         with np.errstate(invalid="ignore"):

@@ -4,9 +4,9 @@ import numpy as np
 
 from ..core import Arena, Fraction, Game, Guarantee, Range, Record, StrategyError, strategy
 from ..in_hindsight.best_stock import best_stock
-from ..maths import Matrix, drift, pack, positions, store, subroutine, total, uniform
+from ..maths import Vector, drift, pack, positions, store, subroutine, total, uniform
 from .buy_and_hold import follow_posterior
-from .updates import likeliest_sequence, share
+from .updates import extend_sequences, likeliest_sequence, share
 
 _ALPHA = 0.001
 
@@ -19,14 +19,23 @@ def _rate(alpha: float, switches: int | None, horizon: int | None, t: float) -> 
     return switches / (t + switches) if horizon is None else switches / (horizon - 1)
 
 
-def holdable(arena: Arena) -> Matrix:
-    """The relatives of a sequence of stocks: 0 rules out one that is not listed, unless none is."""
+def best_sequence(arena: Arena, alpha: float | Vector) -> tuple[Vector, Vector]:
+    """`likeliest_sequence` of stocks. One that is not listed is ruled out, unless none is."""
     if not arena.gaps:
-        return arena.relatives
-    relatives = np.where(arena.listed[:-1], arena.relatives, 0.0)
-    for t in np.flatnonzero(~arena.listed[:-1].any(axis=1)):
-        relatives[t] = arena.seen[t] if arena.seen[t].any() else 1
-    return relatives
+        return likeliest_sequence(arena.relatives, alpha)
+    (paid, score), parts, stayed = np.zeros((2, arena.assets)), [], 0.0
+    step = max(2**17 // arena.assets, 16)  # In blocks, so that there is no second table.
+    for start in range(0, arena.rounds, step):
+        rows = slice(start, min(start + step, arena.rounds))
+        listed, rates = arena.listed[rows], np.broadcast_to(alpha, arena.rounds)[rows]
+        holdable = arena.relatives[rows] * listed
+        for t in np.flatnonzero(~listed.any(axis=1)):
+            holdable[t] = arena.seen[start + t] if arena.seen[start + t].any() else 1
+        log_wealth, surprise = extend_sequences(paid, score, 0, holdable, rates)
+        parts.append((log_wealth, surprise + stayed))
+        stayed -= np.log1p(-rates).sum()
+    log_wealth, surprise = np.concatenate(parts, axis=1)
+    return log_wealth, surprise
 
 
 def _promise(record: Record, alpha: float, switches: int | None, horizon: int | None) -> Guarantee | None:
@@ -40,7 +49,7 @@ def _promise(record: Record, alpha: float, switches: int | None, horizon: int | 
         return record.guarantee(best_stock, np.log(record.assets))
     if np.any(rates == 1):
         return None
-    return record.measure("best-switching", *likeliest_sequence(holdable(record.arena), rates))
+    return record.measure("best-switching", *best_sequence(record.arena, rates))
 
 
 @strategy(compiled=True, guarantee=_promise)

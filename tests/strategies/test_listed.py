@@ -14,6 +14,7 @@ from logwealth.backtest import run
 from logwealth.backtest.simulator import arena_of
 from logwealth.data import Market
 from logwealth.strategies import best_switching, buy_and_hold, fixed_share, resolve
+from logwealth.strategies.bayes.updates import likeliest_sequence
 
 PROMISING = [
     "buy-and-hold",
@@ -221,3 +222,15 @@ def test_a_newcomer_that_wins_every_round_is_found(spec):
     prices = random_prices(300, 3, volatility=0.01)
     prices["S1"] *= np.r_[[np.nan] * 50, 1.1 ** np.arange(251)]
     assert weights_of(spec, Market.from_prices(prices))[-50:, 1].mean() > 0.75
+
+
+@pytest.mark.parametrize("rule", ["fixed-share:alpha=0.01", "fixed-share:switches=3"])
+def test_the_best_sequence_of_a_wide_market_is_that_of_one_pass(rule):
+    relatives = np.exp(np.random.default_rng(0).normal(0, 0.05, (100, 4000)))
+    relatives[40:, ::2] = np.nan
+    market = Market.from_relatives(relatives)
+    result, t = run(market, rule)[0], np.arange(1.0, 101)
+    rates = 0.01 if "alpha" in rule else 3 / (t + 3)
+    best, bound = likeliest_sequence(np.nan_to_num(relatives), rates)
+    np.testing.assert_allclose(result.guarantee.bound, bound, rtol=1e-12)
+    np.testing.assert_allclose(result.guarantee.regret, best - result.paper_log_wealth, atol=1e-12)
