@@ -83,7 +83,7 @@ class Arena:
             listed = self.listed[:1]
             vars(self).update(listed=listed, priced=listed, seen=listed, ragged=np.zeros(1, np.bool_))
         else:
-            seen = _so_far(self.listed)
+            seen = _so_far(np.ascontiguousarray(self.listed).view(np.uint8)).view(np.bool_)
             vars(self).update(seen=seen, ragged=np.logical_or.accumulate(~full))
 
     def with_assets(self, relatives: Matrix, names: tuple[str, ...], **changes: Any) -> "Arena":
@@ -178,11 +178,15 @@ class Arena:
 
 
 @jit
-def _so_far(listed: Mask) -> Mask:
-    seen, ever = np.empty(listed.shape, np.bool_), np.zeros(listed.shape[1], np.bool_)
+def _so_far(listed: np.ndarray) -> np.ndarray:
+    """On bytes, which are vectorised where booleans are not."""
+    seen, ever = np.empty(listed.shape, np.uint8), np.zeros(listed.shape[1], np.uint8)
     for t in range(len(listed)):
+        now, row = listed[t], seen[t]
         for i in range(len(ever)):
-            seen[t, i] = ever[i] = ever[i] | listed[t, i]
+            ever[i] |= now[i]
+        for i in range(len(ever)):
+            row[i] = ever[i]
     return seen
 
 

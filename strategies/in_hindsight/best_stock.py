@@ -24,8 +24,9 @@ def best_stock(arena: Arena) -> Solution:
     weights[leaders[-1]] = 1
     details = {"asset": arena.names[leaders[-1]]}
     if arena.gaps:
-        while_listed: Any = arena.listed[:-1] & (weights > 0)
-        return Solution(while_listed, best_so_far, details, functools.partial(_regret, arena))
+        while_listed: Any = np.zeros(arena.relatives.shape, np.bool_)
+        while_listed[:, leaders[-1]] = arena.listed[:-1, leaders[-1]]
+        return Solution(while_listed, best_so_far, details, functools.partial(_regret, arena, best_so_far))
     return Solution(weights, best_so_far, details)
 
 
@@ -35,8 +36,8 @@ def race(record: Record) -> tuple[Vector, np.ndarray]:
     return best if record.arena.gaps else shortfall(best, record.log_wealth), leaders
 
 
-def _regret(arena: Arena, growth: Vector) -> Vector:
-    return _gaps(arena, growth)[0]
+def _regret(arena: Arena, to_cash: Vector, growth: Vector) -> Vector:
+    return to_cash if (growth == 1).all() else _gaps(arena, growth)[0]
 
 
 def _gaps(arena: Arena, growth: Vector) -> tuple[Vector, np.ndarray]:
