@@ -88,16 +88,16 @@ def risk_of(result: Result) -> dict[str, float]:
     """The figures that are quick to work out. They are against the benchmark, or else buy-and-hold."""
     risk_free, per_year = result.simulator.risk_free, result.market.rounds_per_year
     own, its = result.account.growth - risk_free, result.simulator.benchmark_growth - risk_free
-    own, its, deepest = own[result.account.lived], its[result.account.lived], result.max_drawdown
+    shared, deepest = result.simulator.shared_rounds(result.account), result.max_drawdown
     return {
         "volatility": result.volatility,
         "sharpe": result.sharpe,
-        "sortino": sortino(own, per_year),
+        "sortino": sortino(own[result.account.lived], per_year),
         "max_drawdown": deepest,
         "calmar": calmar(result.cagr, deepest),
-        **alpha_beta(own, its, per_year)._asdict(),
-        "tracking_error": volatility(own - its, per_year),
-        "information_ratio": information_ratio(own, its, per_year),
+        **alpha_beta(own[shared], its[shared], per_year)._asdict(),
+        "tracking_error": volatility((own - its)[shared], per_year),
+        "information_ratio": information_ratio(own[shared], its[shared], per_year),
     }
 
 
@@ -105,9 +105,9 @@ def risk_summary(results: Iterable[Result]) -> pd.DataFrame:
     """One row a strategy: the figures of `risk_of`, up and down capture, and the losses in the worst 5%."""
     rows, names = {}, ("up_capture", "down_capture", "value_at_risk", "expected_shortfall")
     for result in results:
-        lived = result.account.lived
-        returns = result.account.growth[lived] - 1
-        more = *capture(returns, result.simulator.benchmark_growth[lived] - 1), *tail_losses(returns)
+        returns, shared = result.account.growth - 1, result.simulator.shared_rounds(result.account)
+        its = result.simulator.benchmark_growth[shared] - 1
+        more = *capture(returns[shared], its), *tail_losses(returns[result.account.lived])
         rows[result.name] = risk_of(result) | dict(zip(names, more, strict=True))
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("name")
 
@@ -187,21 +187,23 @@ def worst_drawdowns(result: Result, count: int = 5) -> pd.DataFrame:
 
 def rolling_sharpe(result: Result, window: int) -> pd.Series:
     """The Sharpe ratio of the last `window` rounds, after each round."""
-    windows = _excess(result, result.account.growth).rolling(window)
+    windows = _excess(result, result.account.growth, result.account.lived).rolling(window)
     risk = windows.std()
     return windows.mean() / risk.where(risk > _STILL) * np.sqrt(result.market.rounds_per_year)
 
 
 def rolling_beta(result: Result, window: int) -> pd.Series:
     """Beta to the benchmark over the last `window` rounds, after each round."""
-    own, benchmark = (_excess(result, g) for g in (result.account.growth, result.simulator.benchmark_growth))
+    shared = result.simulator.shared_rounds(result.account)
+    own = _excess(result, result.account.growth, shared)
+    benchmark = _excess(result, result.simulator.benchmark_growth, shared)
     variance: Any = benchmark.rolling(window).var()
     return own.rolling(window).cov(benchmark) / variance.where(variance > _STILL**2)
 
 
-def _excess(result: Result, growth: Vector) -> pd.Series:
+def _excess(result: Result, growth: Vector, rounds: slice) -> pd.Series:
     excess = pd.Series(growth - result.simulator.risk_free, result.market.dates, name=result.name)
-    return excess.iloc[result.account.lived].reindex(excess.index)
+    return excess.iloc[rounds].reindex(excess.index)
 
 
 def contributions(result: Result) -> pd.Series:

@@ -141,9 +141,23 @@ class Simulator:
 
         That is the comparator's if it can be held, and otherwise buy-and-hold's.
         """
+        return self._benchmark[0]
+
+    def shared_rounds(self, account: Account) -> slice:
+        """The rounds before withdrawals closed either this account or the benchmark's."""
+        ends = (lived.stop for lived in (account.lived, self._benchmark[1]))
+        return slice(min((end for end in ends if end is not None), default=None))
+
+    @property
+    def _benchmark(self) -> tuple[Vector, slice]:
         if isinstance(self.against, Holding):
-            return self.against.growth
-        return self._first.arena.once(("benchmark", self.frictions), self._benchmark_growth)
+            return self.against.growth, slice(None)
+
+        def executed() -> tuple[Vector, slice]:
+            account = self._benchmark_account()
+            return account.growth.copy(), account.lived
+
+        return self._first.arena.once(("benchmark", self.frictions), executed)
 
     def benchmark_keeps_decisions(self, friction: str) -> bool:
         if not isinstance(self.against, Strategy):
@@ -155,13 +169,13 @@ class Simulator:
     def _rival(self) -> Rule:
         return self.against if isinstance(self.against, Strategy) else buy_and_hold
 
-    def _benchmark_growth(self) -> Vector:
+    def _benchmark_account(self) -> Account:
         rule, first, assets = self._rival, self._first, len(self.market.assets)
         if rule == buy_and_hold and not (self.market.ragged or self.ledger.halts):
-            return self.ledger.execute(np.full((1, assets), 1 / assets), margin=False).growth.copy()
+            return self.ledger.execute(np.full((1, assets), 1 / assets), margin=False)
         record = first.play(rule)
         if depends_on(record, *self.frictions.changes_from(first.frictions)) and cheap_to_replay(
             rule, record
         ):
             record = self.play(rule)
-        return self.execute(record).growth.copy()
+        return self.execute(record)

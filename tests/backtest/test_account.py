@@ -83,6 +83,21 @@ def test_running_out_of_money_has_a_date():
     assert results.to_dict()["strategies"][0]["out_of_money"] == "2020-05-01"
 
 
+def test_figures_against_the_benchmark_stop_where_a_withdrawal_closes_its_account():
+    steps = np.random.default_rng(0).normal([0.01, -0.01], 0.01, (300, 2))
+    prices = pd.DataFrame(np.exp(steps.cumsum(0)), pd.bdate_range("2020-01-01", periods=300), ["A", "B"])
+    market = Market.from_prices(prices, trust_prices=True)
+    results = run(market, [fixed(1, 0), "buy-and-hold"], capital=1000, deposits="-230/monthly")
+    own, held = results[0], results[1]
+    assert own.out_of_money is None and held.out_of_money is not None
+    x, y = held.returns[: held.out_of_money], own.returns[: held.out_of_money]
+    figures = risk_summary(results).iloc[0]
+    assert figures["beta"] == pytest.approx(np.polyfit(x, y, 1)[0])
+    assert figures["tracking_error"] == pytest.approx((y - x).std() * math.sqrt(market.rounds_per_year))
+    assert risk.rolling_beta(own, 20).last_valid_index() == held.out_of_money
+    assert risk.rolling_sharpe(own, 20).last_valid_index() == market.dates[-1]
+
+
 def test_yearly_figures_stop_where_a_withdrawal_closes_the_account():
     market = random_market().with_risk_free(0.05)
     closed = run(market, "uniform-crp", against=market.assets[0], capital=1000, deposits="-400/monthly")
