@@ -7,21 +7,21 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...common import count, html_table, suggest
+from ...common import count, suggest
 from ...strategies import Rule
 from ...strategies.maths import Vector, log_wealth_of
 from ..errors import BacktestError, UnknownResult
 from ..frictions import Frictions
 from ..markets import Markets
 from ..metrics import NOISE, cagr
-from ..result import Result, page_one
+from ..result import Result
 from ..results import Results, market_dict, plain
 from ..risk import risk_of
+from ..shown import Shown
 from .latex import latex_table
 
 POINTS, SOLVED_POINTS = 250, 25
 """How many rounds of a curve are kept; fewer where a guarantee solves for the best CRP in each."""
-"""At how many rounds of a game its wealth and regret are kept."""
 FEW_MARKETS = 12
 """More than this are summed up, where they would have had a column each."""
 _OLPS_RATE = 0.04
@@ -122,7 +122,7 @@ def cell_of(result: Result, seconds: float) -> Cell:
     return Cell(figures, curves, against, benchmark, len(growth), result.market.risk_free_text, notes)
 
 
-class Comparison:
+class Comparison(Shown):
     def __init__(
         self,
         markets: Markets,
@@ -220,16 +220,6 @@ class Comparison:
                 "cells": cells.to_dict("records"),
             }
         )
-
-    def plot(self, title: str | None = None) -> Any:
-        """Page one of its report."""
-        return page_one(self, title)
-
-    def __repr__(self) -> str:
-        return f"{self._heading}\n{self._brief.to_string(float_format='{:.4g}'.format)}"
-
-    def _repr_html_(self) -> str:
-        return html_table(self._brief, self._heading)
 
     @property
     def _heading(self) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...common import count, html_table
+from ...common import count
 from ...data import Market
 from ...strategies import Record, Strategy, buy_and_hold
 from ...strategies.core import LEDGER, bayes_guarantee, distinct
@@ -17,8 +17,9 @@ from ...strategies.maths import Matrix, log_wealth_of
 from ..frictions import Frictions
 from ..ledger import Account
 from ..markets import unknown_market
-from ..result import Result, page_one
+from ..result import Result
 from ..results import Results, plain
+from ..shown import Shown
 from ..simulator import Simulator
 from .grid import COST, family
 from .luck import FEWEST_ROUNDS, Interval, Luck, deflated_sharpe, interval, overfitting
@@ -33,7 +34,9 @@ _DESCRIPTIONS = {
 }
 
 
-class Sweep:
+class Sweep(Shown):
+    _float_format = None
+
     def __init__(self, trials: Trials, totals: Totals) -> None:
         assert totals.best is not None
         self.market: Market = trials.market
@@ -109,16 +112,6 @@ class Sweep:
             own["by_cost"] = self.by_cost.reset_index().to_dict("records")
         return self.results.to_dict() | plain(own)
 
-    def plot(self, title: str | None = None) -> Any:
-        """Page one of its report."""
-        return page_one(self, title)
-
-    def __repr__(self) -> str:
-        return f"{self._heading}\n{self._brief.to_string()}"
-
-    def _repr_html_(self) -> str:
-        return html_table(self._brief, self._heading)
-
     @property
     def _heading(self) -> str:
         failed = f", and {len(self.failures):,} that failed" if self.failures else ""
@@ -132,7 +125,7 @@ class Sweep:
         return self.summary().filter(regex="^(hindsight|final_wealth|cagr|sharpe|excess_.*)$")
 
 
-class Sweeps(Mapping[str, Sweep]):
+class Sweeps(Shown, Mapping[str, Sweep]):
     """A sweep for each market, by its name."""
 
     def __init__(self, sweeps: dict[str, Sweep], failures: dict[str, str], frictions: Frictions) -> None:
@@ -169,16 +162,6 @@ class Sweeps(Mapping[str, Sweep]):
     def to_dict(self) -> dict[str, Any]:
         """Each sweep's under its market's name."""
         return {"markets": {name: sweep.to_dict() for name, sweep in self.items()}, "failures": self.failures}
-
-    def plot(self, title: str | None = None) -> Any:
-        """Page one of its report."""
-        return page_one(self, title)
-
-    def __repr__(self) -> str:
-        return f"{self._heading}\n{self._brief.to_string(float_format='{:.4g}'.format)}"
-
-    def _repr_html_(self) -> str:
-        return html_table(self._brief, self._heading)
 
     @property
     def _heading(self) -> str:
