@@ -155,11 +155,6 @@ class Result:
         return self._series(self.account.growth - 1)
 
     @property
-    def excess_returns(self) -> pd.Series:
-        """Net simple returns over the risk-free rate."""
-        return self._series(self.account.growth - self.simulator.risk_free)
-
-    @property
     def value(self) -> pd.Series:
         """In money, with deposits. Without a capital it is `wealth`."""
         return self._series(self.account.value)

@@ -26,9 +26,6 @@ class Margins(NamedTuple):
     below: float = 0.4
 
 
-UNNAMED = Margins(right=0.15)
-
-
 class Heading(NamedTuple):
     text: str
 
