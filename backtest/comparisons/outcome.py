@@ -91,7 +91,8 @@ def cell_of(result: Result, seconds: float) -> Cell:
     claim, years, risk = result.guarantee, result.market.years, risk_of(result)
     simulator, growth = result.simulator, result.account.growth
     rounds = kept_rounds(len(growth))
-    excess, regret = growth - simulator.benchmark_growth, simulator.regret(growth, rounds)
+    excess = (growth - simulator.benchmark_growth)[simulator.shared_rounds(result.account)]
+    regret = simulator.regret(growth, rounds)
     # The toolbox counts whole years, and subtracts a fixed rate from the compound yield.
     olps_excess = cagr(result.final_log_wealth, round(years) or years) - _OLPS_RATE
     figures = risk | {

@@ -10,7 +10,16 @@ import pytest
 from broker import scripted
 from markets import random_market, random_prices
 
-from logwealth.backtest import BacktestError, Frictions, capacity, cost_curve, risk, risk_summary, run
+from logwealth.backtest import (
+    BacktestError,
+    Frictions,
+    capacity,
+    compare,
+    cost_curve,
+    risk,
+    risk_summary,
+    run,
+)
 from logwealth.data import Market, dataset
 from logwealth.strategies import StrategyError, mixture, strategy, weights_table
 
@@ -96,6 +105,9 @@ def test_figures_against_the_benchmark_stop_where_a_withdrawal_closes_its_accoun
     assert figures["tracking_error"] == pytest.approx((y - x).std() * math.sqrt(market.rounds_per_year))
     assert risk.rolling_beta(own, 20).last_valid_index() == held.out_of_money
     assert risk.rolling_sharpe(own, 20).last_valid_index() == market.dates[-1]
+    cell = compare({"one": market}, fixed(1, 0), frictions=results.frictions, workers=1).cells.iloc[0]
+    assert cell["mean_excess_return"] == pytest.approx((y - x).mean())
+    assert cell["win_ratio"] == pytest.approx((y >= x).mean())
 
 
 def test_yearly_figures_stop_where_a_withdrawal_closes_the_account():
