@@ -13,7 +13,7 @@ import pandas as pd
 from ..data import Market
 from ..strategies import Guarantee, Record
 from ..strategies.core import ExpertAccount, Rule
-from ..strategies.maths import Matrix, Vector, log_wealth_of
+from ..strategies.maths import Matrix, Vector, log_wealth_of, shortfall
 from . import metrics
 from .comparators import Holding
 from .errors import BacktestError
@@ -143,7 +143,23 @@ class Result:
     @property
     def final_regret(self) -> float:
         """The last of `regret`. Against the best CRP it takes far less time than all of them."""
-        return float(self.simulator.regret(self.account.growth, -1))
+        return float(self.regret_at(-1))
+
+    def regret_at(self, rounds: Any) -> Any:
+        """`regret` after these rounds. It stands still once a withdrawal has closed the account."""
+        growth, end = self.account.growth, self.account.lived.stop
+        if end is None:
+            return self.simulator.regret(growth, rounds)
+        counted = np.minimum(np.arange(len(growth)), end - 1)[rounds]
+        distinct = np.unique(counted)
+        return self.simulator.regret(growth, distinct)[np.searchsorted(distinct, counted)]
+
+    @property
+    def lead(self) -> float:
+        """Log-wealth less the benchmark's, over the rounds in which both accounts were open."""
+        shared = self.simulator.shared_rounds(self.account)
+        own, its = (log_wealth_of(g[shared]) for g in (self.account.growth, self.simulator.benchmark_growth))
+        return float(shortfall(own[-1:], its[-1:])[0])
 
     @property
     def paper_regret(self) -> pd.Series:
@@ -293,12 +309,7 @@ class Result:
         free = self.under(self.replays, cost_bps=0.0)
 
         def lead(cost: float) -> float:
-            other = self.under(self.replays, cost_bps=cost * BASIS_POINTS) if cost else free
-            own, benchmark = (
-                other.final_log_wealth,
-                float(log_wealth_of(other.simulator.benchmark_growth)[-1]),
-            )
-            return 0.0 if own == benchmark else own - benchmark
+            return (self.under(self.replays, cost_bps=cost * BASIS_POINTS) if cost else free).lead
 
         # An index pays nothing, so against one the first purchase counts too.
         traded = free.account.traded[0 if isinstance(self.simulator.against, Holding) else 1 :]
@@ -310,7 +321,7 @@ class Result:
 
     @cached_property
     def _regret(self) -> Vector:
-        return self.simulator.regret(self.account.growth)
+        return self.regret_at(slice(None))
 
     @cached_property
     def _paper_regret(self) -> Vector:

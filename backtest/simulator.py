@@ -143,9 +143,13 @@ class Simulator:
         """
         return self._benchmark[0]
 
+    @property
+    def benchmark_lived(self) -> slice:
+        return self._benchmark[1]
+
     def shared_rounds(self, account: Account) -> slice:
         """The rounds before withdrawals closed either this account or the benchmark's."""
-        ends = (lived.stop for lived in (account.lived, self._benchmark[1]))
+        ends = (lived.stop for lived in (account.lived, self.benchmark_lived))
         return slice(min((end for end in ends if end is not None), default=None))
 
     @property

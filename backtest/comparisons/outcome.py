@@ -92,7 +92,7 @@ def cell_of(result: Result, seconds: float) -> Cell:
     simulator, growth = result.simulator, result.account.growth
     rounds = kept_rounds(len(growth))
     excess = (growth - simulator.benchmark_growth)[simulator.shared_rounds(result.account)]
-    regret = simulator.regret(growth, rounds)
+    regret = result.regret_at(rounds)
     # The toolbox counts whole years, and subtracts a fixed rate from the compound yield.
     olps_excess = cagr(result.final_log_wealth, round(years) or years) - _OLPS_RATE
     figures = risk | {

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...strategies.maths import Matrix, Vector, jit, largest, position, simd
+from ...strategies.maths import Matrix, Vector, dot, jit, largest, position, simd
 from .. import metrics
 
 RESAMPLES = 1000
@@ -81,15 +81,20 @@ class Bootstrap:
     """
 
     def __init__(self, rounds: int, seed: int) -> None:
-        self.block = math.ceil(rounds ** (1 / 3))
+        self.rounds, self.block = rounds, math.ceil(rounds ** (1 / 3))
         shape = RESAMPLES, math.ceil(rounds / self.block)
         self._starts = np.random.default_rng(seed).integers(rounds, size=shape).astype(np.uint32)
 
     def errors(self, returns: Vector) -> Vector:
-        """How far each resample's mean is from that of `returns`, in their standard deviations."""
-        errors = np.zeros(RESAMPLES)
-        _measure(errors, returns, self._starts, self.block)
-        return errors
+        """How far each resample's mean is from that of `returns`, in their standard deviations.
+
+        A series that ends early adds no error in the rounds that it lacks.
+        """
+        errors, centred = np.zeros(RESAMPLES), np.zeros(self.rounds)
+        centred[: len(returns)] = returns - returns.mean()
+        _sum_resamples(errors, centred, self._starts, self.block)
+        spread = math.sqrt(len(returns) * dot(centred, centred))
+        return abs(errors) / spread if spread else 0 * errors
 
 
 def interval(returns: Vector, errors: Vector) -> tuple[float, float]:
@@ -99,25 +104,19 @@ def interval(returns: Vector, errors: Vector) -> tuple[float, float]:
 
 
 @jit
-def _measure(errors: Vector, returns: Vector, starts: np.ndarray, block: int) -> None:
-    rounds = len(returns)
-    mean = squares = 0.0
-    for t in range(rounds):
-        mean += returns[t] / rounds
+def _sum_resamples(sums: Vector, series: Vector, starts: np.ndarray, block: int) -> None:
+    rounds = len(series)
     running, windows = np.empty(rounds + block + 1), np.empty(rounds)
     running[0] = 0.0
     for t in range(rounds + block):
-        running[t + 1] = running[t] + (returns[t if t < rounds else t - rounds] - mean)
+        running[t + 1] = running[t] + series[t if t < rounds else t - rounds]
     for t in range(rounds):
         windows[t] = running[t + block] - running[t]
-        squares += (returns[t] - mean) ** 2
-    if squares == 0:
-        return
     last = starts.shape[1] - 1
-    for k in range(len(errors)):
+    for k in range(len(sums)):
         start = starts[k, last]  # The last block is cut short, so that a resample is as long as the series.
         cut = running[start + rounds - last * block] - running[start]
-        errors[k] = abs(_gather(windows, starts[k, :last]) + cut) / math.sqrt(squares * rounds)
+        sums[k] = _gather(windows, starts[k, :last]) + cut
 
 
 @simd

@@ -235,22 +235,22 @@ def _results(trials: Trials, totals: Totals, details: dict[str, Any]) -> Results
 
 def _luck(trials: Trials, totals: Totals, results: Results) -> Luck:
     assert totals.best is not None
-    per_year, enough = trials.market.rounds_per_year, trials.market.rounds >= FEWEST_ROUNDS
+    per_year = trials.market.rounds_per_year
 
     def measure(result: Result) -> Interval:
         excess = trials.excess(result)
         errors = totals.errors if result.hindsight else trials.bootstrap.errors(excess)
-        limits = interval(excess, errors) if enough else (math.nan, math.nan)
+        limits = interval(excess, errors) if len(excess) >= FEWEST_ROUNDS else (math.nan, math.nan)
         return Interval(*(per_year * value for value in (float(excess.mean()), *limits)))
 
     best, walk, mixed, _ = results
     sharpes = np.array([figures.excess_sharpe for figures in totals.figures.values()]) / math.sqrt(per_year)
-    deflated, hurdle = deflated_sharpe(trials.excess(best), sharpes)
+    deflated, hurdle = deflated_sharpe(excess := trials.excess(best), sharpes)
     return Luck(
         totals.figures[totals.best.trial].excess_sharpe,
         hurdle * math.sqrt(per_year),
-        deflated if enough else math.nan,
-        overfitting(np.array(totals.block_sums)) if enough else math.nan,
+        deflated if len(excess) >= FEWEST_ROUNDS else math.nan,
+        overfitting(np.array(totals.block_sums)) if trials.rounds >= FEWEST_ROUNDS else math.nan,
         {result.name: measure(result) for result in (best, walk, mixed)},
     )
 

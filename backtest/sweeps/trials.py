@@ -90,9 +90,14 @@ class Trials:
     def refits(self) -> np.ndarray:
         return self.walk.refits(self.market)
 
+    @property
+    def rounds(self) -> int:
+        """The most that an excess return has: those until a withdrawal closes buy-and-hold's account."""
+        return self.simulator.benchmark_lived.stop or self.market.rounds
+
     @cached_property
     def bootstrap(self) -> Bootstrap:
-        return Bootstrap(self.market.rounds, self.seed)
+        return Bootstrap(self.rounds, self.seed)
 
     def check(self) -> None:
         """Refuse frictions that do not fit the market, before any long work."""
@@ -100,11 +105,11 @@ class Trials:
             _ = simulator.ledger
 
     def excess(self, result: Result) -> Vector:
-        """Net returns less those of the whole market's buy-and-hold, without the rounding error."""
+        """Net returns less those of the whole market's buy-and-hold, while both accounts are open."""
         whole = self.simulator
         if result.frictions != whole.frictions:
             whole = whole.under(cost_bps=result.frictions.cost_bps)
-        excess = result.account.growth - whole.benchmark_growth
+        excess = (result.account.growth - whole.benchmark_growth)[whole.shared_rounds(result.account)]
         excess[np.abs(excess) < metrics.NOISE] = 0
         return excess
 
@@ -152,13 +157,13 @@ class Trials:
             ),
             {trial: figures},
             {trial: by_cost} if by_cost else {},
-            [block_sums(excess)],
+            [block_sums(np.concatenate([excess, np.zeros(self.rounds - len(excess))]))],
             margin=expert.margin,
             ruined=expert.ruined,
         )
 
     def _figures(self, result: Result, excess: Vector) -> Figures:
-        per_year, held = self.market.rounds_per_year, log_wealth_of(result.simulator.benchmark_growth)
+        per_year = self.market.rounds_per_year
         return Figures(
             result.final_wealth,
             result.final_log_wealth,
@@ -169,6 +174,6 @@ class Trials:
             *((float(result.account.value[-1]), result.irr) if self.frictions.capital else (np.nan, np.nan)),
             excess_return=float(excess.mean()) * per_year,
             excess_sharpe=metrics.sharpe(excess, per_year),
-            lead=float(shortfall(np.array([result.final_log_wealth]), held[-1:])[0]),
+            lead=result.lead,
             held=result.guarantee and result.guarantee.held,
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -25,17 +26,17 @@ def covered(results: Results) -> list[Result]:
     return promised if results.against == "best-stock" else []
 
 
-def _regret(results: Results, growth: Vector) -> Vector:
+def _drawn(results: Results, regret_at: Callable[[Any], Vector]) -> Vector:
     """To the best CRP so far, each round is a problem of its own, so only enough are solved to draw it."""
-    regret = partial(results.simulator.regret, growth)
-    return sampled(regret, len(growth)) if results.against == "best-crp" else regret()
+    dear = results.against == "best-crp"
+    return sampled(regret_at, results.market.rounds) if dear else regret_at(slice(None))
 
 
 def plot_regret(results: Results | Result, ax: Axes | None = None) -> Axes:
     """Net regret over time, with the ln N line and whom it covers."""
     results, ax = several(results).with_benchmark, canvas(ax)
     x = time_axis(ax, results.market.closes)
-    regrets = [from_start(_regret(results, result.account.growth)) for result in results]
+    regrets = [from_start(_drawn(results, result.regret_at)) for result in results]
     title = f"Regret to {against_of(results)}, in nats (lower is better)"
     value_axis(ax, *padded(*extent([*regrets, np.array([0 if results.benchmark else results.ln_n])])))
     ax.axhline(0, color=MUTED, linewidth=0.6)
@@ -72,9 +73,8 @@ def plot_wealth(results: Results | Result, ax: Axes | None = None) -> Axes:
     log_wealths = [from_start(result.log_wealth) for result in results]
     against, market = results.simulator.against, results.market
     dear = results.against == "best-crp" and not market.ragged
-    comparator = from_start(
-        _regret(results, np.ones(market.rounds)) if dear else results.simulator.comparator
-    )
+    to_cash = partial(results.simulator.regret, np.ones(market.rounds))
+    comparator = from_start(_drawn(results, to_cash) if dear else results.simulator.comparator)
     unseen = not results.benchmark and all(result.strategy != against for result in results)
     to_y = wealth_axis(ax, [*log_wealths, *[comparator] * unseen])
     lines = _draw(ax, x, results, log_wealths, to_y)

@@ -19,7 +19,9 @@ from logwealth.backtest import (
     risk,
     risk_summary,
     run,
+    sweep,
 )
+from logwealth.backtest.sweeps import luck
 from logwealth.data import Market, dataset
 from logwealth.strategies import StrategyError, mixture, strategy, weights_table
 
@@ -108,6 +110,47 @@ def test_figures_against_the_benchmark_stop_where_a_withdrawal_closes_its_accoun
     cell = compare({"one": market}, fixed(1, 0), frictions=results.frictions, workers=1).cells.iloc[0]
     assert cell["mean_excess_return"] == pytest.approx((y - x).mean())
     assert cell["win_ratio"] == pytest.approx((y >= x).mean())
+
+
+@pytest.mark.parametrize("against", ["best-stock", "best-crp", "eg", "S1"])
+@pytest.mark.parametrize("ragged", [False, True])
+def test_regret_stands_still_once_a_withdrawal_has_closed_the_account(against, ragged):
+    prices = random_prices()
+    prices.iloc[: 10 * ragged, 2] = np.nan
+    market = Market.from_prices(prices)
+    terms = {"against": against, "capital": 1000, "deposits": "-400/monthly"}
+    closed = run(market, "uniform-crp", **terms)[0]
+    shorter = run(market.between(None, closed.out_of_money), "uniform-crp", against=against)[0]
+    assert shorter.market.rounds < 0.8 * market.rounds
+    np.testing.assert_allclose(closed.regret, shorter.regret.reindex(market.dates).ffill(), atol=1e-9)
+    cell = compare({"one": market}, "uniform-crp", workers=1, **terms).cells.iloc[0]
+    assert [closed.final_regret, cell["regret"]] == pytest.approx([shorter.final_regret] * 2)
+
+
+def test_a_sweep_judges_each_trial_while_its_account_and_buy_and_holds_are_open():
+    steps = np.random.default_rng(0).normal([0.004, -0.004], 0.01, (400, 2))
+    prices = pd.DataFrame(np.exp(steps.cumsum(0)), pd.bdate_range("2020-01-01", periods=400), ["A", "B"])
+    rules, terms = ["crp:weights=1/0", "crp:weights=0/1"], {"capital": 1000, "deposits": "-150/monthly"}
+    *results, held = run(prices, [*rules, "buy-and-hold"], **terms)
+    assert results[1].out_of_money < held.out_of_money < results[0].out_of_money
+    found = sweep(prices, rules, **terms)
+    for result, (_, row) in zip(results, found.table.iterrows(), strict=True):
+        end = min(result.out_of_money, held.out_of_money)
+        excess = (result.returns - held.returns)[:end]
+        assert row["excess_return"] == pytest.approx(excess.mean() * result.market.rounds_per_year)
+        assert row["lead"] == pytest.approx(result.log_wealth[end] - held.log_wealth[end])
+    alone = sweep(prices, rules[0], **terms).luck
+    cut = sweep(prices[: held.out_of_money], rules[0]).luck
+    scale = found.market.rounds_per_year / found.market.between(None, held.out_of_money).rounds_per_year
+    np.testing.assert_allclose(
+        alone.intervals["best-setting"], np.multiply(cut.intervals["best-setting"], scale)
+    )
+
+
+def test_the_interval_of_a_series_that_ends_early_is_as_wide_as_its_own_length_warrants():
+    returns = np.random.default_rng(0).normal(0, 1, 2000)
+    low, high = luck.interval(returns, luck.Bootstrap(6000, 0).errors(returns))
+    assert (high - low) / 2 == pytest.approx(1.96 / math.sqrt(2000), rel=0.1)
 
 
 def test_yearly_figures_stop_where_a_withdrawal_closes_the_account():
