@@ -1,11 +1,13 @@
-"""Compiling ahead of need: on a second core during the first run ever, or all at once for an image."""
+"""Compiling ahead of need: on a second core during a run, or all at once for an image."""
 
 import contextlib
+import multiprocessing
+import pickle
 import subprocess
 import sys
-import threading
-from collections.abc import Sequence
-from typing import Any
+import tempfile
+from collections.abc import Iterator, Sequence
+from subprocess import DEVNULL
 
 import numpy as np
 import pandas as pd
@@ -15,23 +17,16 @@ from ..data import Market
 from ..strategies import (
     Game,
     StrategyError,
-    best_stock,
     built_ins,
     chain,
-    fixed_share,
     overlays,
     strategy,
     uniform_crp,
 )
 from ..strategies.core import Rule
-from ..strategies.maths import is_first_use, is_ours
+from ..strategies.maths import BEFORE_COMPILING, is_ours
 from .executors import executor_for
-from .frictions import FREE
-from .result import Result
-from .simulator import Simulator
-
-_first_run = threading.Lock()
-"""Taken for good by the first run of a process."""
+from .simulator import arena_of
 
 
 def _small_market(ragged: bool = False) -> Market:
@@ -41,35 +36,50 @@ def _small_market(ragged: bool = False) -> Market:
     return Market.from_prices(pd.DataFrame(prices, pd.bdate_range("2020-01-01", periods=len(prices))))
 
 
-def compile_on_two_cores(rules: Sequence[Rule], ragged: bool) -> None:
-    """In the first run ever, a second process compiles the ledger and the guarantees, and this one the rules.
-
-    Numba compiles one thing at a time in a process. Should the other fail, this one does its part later.
+@contextlib.contextmanager
+def compiling_on_two_cores(rules: Sequence[Rule], ragged: bool) -> Iterator[None]:
+    """Numba compiles one thing at a time in a process. So once the block has to, another process starts from
+    the last of the rules, and what it has stored by the time that the block needs it is not compiled again.
     """
-    if not _first_run.acquire(blocking=False) or cores() < 2 or not is_first_use():
-        return
-    command = [sys.executable, "-P", "-c", f"import {__name__} as c; c.compile_ledger({ragged})"]
-    quiet: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    with contextlib.suppress(OSError), subprocess.Popen(command, **quiet) as other:
-        try:
-            arena = Simulator(_small_market(), FREE).arena
-            for rule in rules:
-                if is_ours(rule.definition.function) and not (rule.hindsight or rule.children):
-                    with contextlib.suppress(StrategyError):
-                        rule.play(arena)
-            other.wait()
-        finally:
-            other.kill()
+    other: list[subprocess.Popen[bytes]] = []
+
+    def start() -> None:
+        BEFORE_COMPILING.remove(start)
+        new = {leaf.definition: leaf for rule in rules for leaf in rule.leaves if _is_still_to_load(leaf)}
+        if len(new) > 1 and cores() > 1 and not multiprocessing.parent_process():
+            command = [sys.executable, "-P", "-c", f"import {__name__} as c; c.compile_piped()"]
+            with contextlib.suppress(OSError), tempfile.TemporaryFile() as work:
+                pickle.dump((list(new.values())[::-1], ragged), work)
+                work.seek(0)
+                other.append(subprocess.Popen(command, stdin=work, stdout=DEVNULL, stderr=DEVNULL))
+
+    BEFORE_COMPILING.append(start)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(ValueError):
+            BEFORE_COMPILING.remove(start)
+        for process in other:
+            process.kill()
+            process.wait()
 
 
-def compile_ledger(ragged: bool) -> None:
-    fixed_share.check(Result.play(best_stock, Simulator(_small_market(ragged), FREE)).record)
+def _is_still_to_load(leaf: Rule) -> bool:
+    own = leaf.definition
+    return own.compiled and not leaf.hindsight and is_ours(own.function) and not own.kernel.overloads
+
+
+def compile_piped() -> None:
+    rules, ragged = pickle.load(sys.stdin.buffer)
+    arena = arena_of(_small_market(ragged))
+    for rule in rules:
+        with contextlib.suppress(StrategyError):
+            rule.check(rule.play_experts(arena)[0])
 
 
 def compile_all(progress: Progress | None = None) -> int:
     """Fill the cache with every built-in at its defaults, on all cores. Returns how many there are."""
     names = [rule.name for rule in built_ins()]
-    is_first_use()
     with reporting("Compiling", progress):
         list(executor_for(False, len(names), None, None).map(_compile, ["", *names]))
     return len(names)

@@ -15,7 +15,6 @@ from ..strategies.maths import (
     assign,
     dot,
     drift,
-    in_place,
     jit,
     reallocate,
     simd,
@@ -40,7 +39,7 @@ def _imbalance(held: Vector, target: Vector, kept: float) -> tuple[float, float]
     return traded, slope
 
 
-@in_place
+@jit
 def execute_plain(
     targets: Matrix,
     relatives: Matrix,
@@ -78,7 +77,7 @@ def execute_plain(
     return -1
 
 
-@in_place
+@jit
 def execute_any(
     targets: Matrix,
     relatives: Matrix,
@@ -155,7 +154,7 @@ def execute_any(
     return -1
 
 
-@in_place
+@jit
 def drifted(
     target: Vector, targets: Matrix, relatives: Matrix, listed: Mask, interest: Vector, decided: int, t: int
 ) -> bool:
@@ -184,7 +183,7 @@ def _drop_unlisted(target: Vector, listed: Mask, wanted: Vector) -> None:
         target[i] = target[i] if listed[i] else 0.0
 
 
-@in_place
+@jit
 def _trade(
     held: Vector, target: Vector, frozen: Vector, cash: float, flow: float, money: float, terms: Terms, t: int
 ) -> tuple[float, float, bool, float, float, float, float]:
@@ -230,7 +229,7 @@ def _trade(
     return left, cash / left, long_only and spare == 0 and cash != 0, traded, spread, impact, fee
 
 
-@in_place
+@jit
 def _settle(
     held: Vector,
     target: Vector,

@@ -22,7 +22,7 @@ from ..strategies import (
 from ..strategies.core import Rule, distinct
 from ..strategies.maths import is_ours
 from .comparators import Against, comparator_of
-from .compiling import compile_on_two_cores
+from .compiling import compiling_on_two_cores
 from .errors import BacktestError
 from .frictions import Frictions
 from .result import Result
@@ -88,9 +88,8 @@ def run(
     def is_plain(rule: Rule | None) -> bool:
         return not getattr(rule or simulator.against, "compiled", True)
 
-    compile_on_two_cores(rules, market.ragged)
     sizes = [1] * len(rules) + [int(isinstance(simulator.against, Strategy))]
-    with reporting("Playing", progress):
+    with reporting("Playing", progress), compiling_on_two_cores(rules, market.ragged):
         *played, _ = Executor().map(play, [*rules, None], sizes=sizes, here=is_plain)
     names = distinct(rule.name for rule in rules)
     return Results(simulator, tuple(replace(one, name=name) for one, name in zip(played, names, strict=True)))

@@ -10,7 +10,6 @@ from ..maths import (
     Vector,
     dot,
     gradient,
-    in_place,
     jit,
     largest,
     ln,
@@ -94,7 +93,7 @@ def _hedge(scores: Vector, eta: float) -> Vector:
     return softmax(log_weights)
 
 
-@in_place
+@jit
 def _learn(scores: Vector, weights: Vector, gains: Vector, eta: float) -> float:
     """Add the gains to the scores, and return the round's mixability gap."""
     # The leader's weight is 1 over the sum in `soft_maximum`, so that sum need not be taken again.

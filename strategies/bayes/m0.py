@@ -4,14 +4,14 @@ import numpy as np
 
 from ..core import Game, Range, strategy
 from ..listed import where_listed
-from ..maths import Vector, in_place, largest
+from ..maths import Vector, jit, largest
 from .updates import proportions
 
 # Equal moves at different prices, such as 8 to 9 and 0.8 to 0.9, give relatives that differ by rounding.
 _TIE = 1e-13
 
 
-@in_place
+@jit
 def _award(wins: Vector, x: Vector, listed: Vector) -> None:
     """An unlisted asset has 0 in `listed`. It shows the strategy's growth, which can tie at best."""
     enough = largest(x) * (1 - _TIE)

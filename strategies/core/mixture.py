@@ -253,12 +253,8 @@ class Ensemble(Strategy):
         return self.definition.function(**self.values)
 
     @property
-    def compiled(self) -> bool:
-        return self.built.compiled
-
-    @property
-    def margin(self) -> bool:
-        return self.built.margin
+    def leaves(self) -> tuple[Rule, ...]:
+        return self.built.leaves
 
     @property
     def promise(self) -> str:

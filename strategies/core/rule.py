@@ -30,18 +30,23 @@ class Rule(Configurable):
         return tuple(child for part in parts for child in (part if isinstance(part, tuple) else [part]))
 
     @property
+    def leaves(self) -> "tuple[Rule, ...]":
+        """Those that play a game of their own: its parts at any depth, or else itself."""
+        return tuple(leaf for child in self.children for leaf in child.leaves) or (self,)
+
+    @property
     def summary(self) -> str:
         return " ".join(self.doc.partition("\n\n")[0].split())
 
     @property
     def compiled(self) -> bool:
         """Whether it runs without Python's interpreter lock, and so can use another core."""
-        return all(child.compiled for child in self.children) if self.children else self.definition.compiled
+        return all(leaf.definition.compiled for leaf in self.leaves)
 
     @property
     def margin(self) -> bool:
         """Whether it may play weights of any sign and sum."""
-        return self.definition.margin or any(child.margin for child in self.children)
+        return any(leaf.definition.margin for leaf in self.leaves)
 
     def arguments(self, arena: Arena) -> dict[str, Any]:
         return self.arguments_among(arena.index)

@@ -6,18 +6,20 @@ atomic, and would take longer than a round of a small market. `Game` calls the s
 """
 
 import ctypes
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numba import extending, types
+from numba import extending, typeof, types
 from numba.core import ir
 from numba.core.rewrites.registry import Rewrite, register_rewrite
-from numba.extending import NativeValue, intrinsic, models, overload_attribute, overload_method, unbox
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import NativeValue, intrinsic, models, overload_method, unbox
 from numba.np.numpy_support import carray
 
 from ...common import Cancelled, Task
 from ..maths import Mask, Matrix, Vector, assign, compile_lazily, dot, is_ours, jit, reallocate, simd, total
-from .arena import PANELS, Arena, Panel
+from .arena import PANELS, Arena
 
 
 class GameType(types.Type):
@@ -270,7 +272,7 @@ def play_one(game: Any, weights: Vector) -> Vector:
     if header[_PORTFOLIOS] != 1:
         header[_FAULT], header[_DETAIL] = WRONG_SHAPE, len(weights)
         raise IllegalMove
-    _commit(game, header[_PORTFOLIOS] - 1, weights)  # A literal 0 would compile it a second time.
+    _commit(game, 0, weights)
     return _reveal(game)
 
 
@@ -357,7 +359,7 @@ _signal_key = jit(signal_key)
 
 
 @jit
-def signal_rows(game: Any, key: int, window: int | np.int64) -> Matrix:
+def signal_rows(game: Any, key: int, window: int) -> Matrix:
     header = _header(game)
     if not 1 <= window <= 1_000_000:
         header[_FAULT], header[_DETAIL] = BAD_WINDOW, window
@@ -377,33 +379,73 @@ def signal_rows(game: Any, key: int, window: int | np.int64) -> Matrix:
     raise IllegalMove
 
 
-def _expose(name: str, slot: int, panel: Panel) -> None:
-    dtype, by_asset = panel
-
-    @_inlined
-    def row(game: Any) -> Any:
-        header = _header(game)
-        if header[slot + 1] == 0:
-            header[_FAULT] = NOT_KNOWN
-            raise IllegalMove
-        header[slot + 2] = 1
-        rows = carray(pointer(header[slot]), (header[slot + 1], header[_ASSETS] if by_asset else 1), dtype)
-        return rows[min(header[_ROUND], len(rows) - 1)]
-
-    read = (lambda game: row(game).copy()) if by_asset else (lambda game: row(game)[0])
-    overload_attribute(GameType, name)(lambda game: read)
+@_inlined
+def _panel_row(game: Any, slot: int, size: int) -> Any:
+    """Where a panel's row of `size` bytes is, for the last close seen."""
+    header = _header(game)
+    if header[slot + 1] == 0:
+        header[_FAULT] = NOT_KNOWN
+        raise IllegalMove
+    header[slot + 2] = 1
+    return pointer(header[slot] + size * min(header[_ROUND], header[slot + 1] - 1))
 
 
-for _name, _slot in _SLOTS.items():
-    _expose(_name, _slot, PANELS[_name])
+@_inlined
+def _panel_value(game: Any, slot: int, dtype: Any, size: int) -> Any:
+    return carray(_panel_row(game, slot, size), 1, dtype)[0]
 
 
-@overload_method(GameType, "rounds")
-def _rounds(game: Any) -> Any:
-    def rounds(game: Any) -> range:
-        return range(_header(game)[_ROUNDS] + 1)
+@_inlined
+def _panel_by_asset(game: Any, slot: int, dtype: Any, size: int) -> Any:
+    copy = np.empty(_assets(game), dtype)
+    row = carray(_panel_row(game, slot, size * len(copy)), len(copy), dtype)
+    for i in range(len(row)):
+        copy[i] = row[i]
+    return copy
 
-    return rounds
+
+@_inlined
+def _assets(game: Any) -> int:
+    return _header(game)[_ASSETS]
+
+
+# Each attribute of a compiled game: the function that gives it, and its arguments after the game.
+_ATTRIBUTES: dict[str, tuple[Any, ...]] = {
+    "assets": (_assets,),
+    "observed": (observed_at,),
+    "history": (history_of,),
+    "held": (held_at,),
+} | {
+    name: (_panel_by_asset if by_asset else _panel_value, _SLOTS[name], dtype, np.dtype(dtype).itemsize)
+    for name, (dtype, by_asset) in PANELS.items()
+}
+
+
+def _getter(typing: Any, game: GameType, name: str) -> tuple[Any, Any]:
+    function, *constants = map(typeof, _ATTRIBUTES[name])
+    return function, typing.resolve_function_type(function, (game, *constants), {})
+
+
+@extending.infer_getattr
+class _Attributes(AttributeTemplate):
+    """`overload_attribute` would compile a function for each, anew for every strategy."""
+
+    key = GameType
+
+    def generic_resolve(self, game: GameType, name: str) -> Any:
+        return _getter(self.context, game, name)[1].return_type if name in _ATTRIBUTES else None
+
+
+@extending.lower_getattr_generic(GameType)
+def _get(context: Any, builder: Any, game: GameType, address: Any, name: str) -> Any:
+    function, signature = _getter(context.typing_context, game, name)
+    constants = map(partial(context.get_constant_generic, builder), signature.args[1:], _ATTRIBUTES[name][1:])
+    return context.get_function(function, signature)(builder, (address, *constants))
+
+
+@_inlined
+def _rounds(game: Any) -> range:
+    return range(_header(game)[_ROUNDS] + 1)
 
 
 @overload_method(GameType, "play", inline="always")
@@ -419,16 +461,13 @@ def _play(game: Any, weights: Any) -> Any:
 @overload_method(GameType, "signal", inline="always")
 def _signal(game: Any, name: Any, window: Any = None) -> Any:
     def latest(game: Any, name: Any, window: Any = None) -> Any:
-        return signal_rows(game, _signal_key(name), np.int64(1))[0]
+        return signal_rows(game, _signal_key(name), 1)[0]
 
     def last(game: Any, name: Any, window: Any = None) -> Any:
-        return signal_rows(game, _signal_key(name), np.int64(window))
+        return signal_rows(game, _signal_key(name), int(window))
 
     return None if isinstance(window, types.Float) else last if isinstance(window, types.Integer) else latest
 
 
 overload_method(GameType, "hold", inline="always")(lambda game: lambda game: hold(game))
-overload_attribute(GameType, "observed", inline="always")(lambda game: lambda game: observed_at(game))
-overload_attribute(GameType, "assets")(lambda game: lambda game: _header(game)[_ASSETS])
-overload_attribute(GameType, "history", inline="always")(lambda game: lambda game: history_of(game))
-overload_attribute(GameType, "held", inline="always")(lambda game: lambda game: held_at(game))
+overload_method(GameType, "rounds", inline="always")(lambda game: lambda game: _rounds(game))

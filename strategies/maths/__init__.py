@@ -1,10 +1,9 @@
 """Compiled arithmetic that strategies share. Nothing here knows about games or markets."""
 
 from .compiler import (
+    BEFORE_COMPILING,
     compile_lazily,
     forget_stale,
-    in_place,
-    is_first_use,
     is_ours,
     jit,
     simd,
@@ -36,10 +35,9 @@ __all__ = [
     "NOBODY",
     "Indices", "Mask", "Matrix", "Vector", "add_logs", "add_outer", "assign", "combine", "compile_lazily",
     "descend", "dot", "drift", "exp", "face_of", "forget_stale", "gradient", "inverse_roots",
-    "is_first_use", "is_ours", "jit", "largest", "ln", "log_optimal", "log_wealth_of", "logs",
+    "BEFORE_COMPILING", "is_ours", "jit", "largest", "ln", "log_optimal", "log_wealth_of", "logs",
     "minimise_quadratic", "move", "position", "project", "reallocate", "reallocate_rows",
     "shortfall", "simd", "slide_moments", "slide_products", "slide_sum", "softmax",
     "subroutine", "sum_trail", "total", "uniform", "pack", "pack_rows", "positions", "store",
     "unpack", "Face", "empty_face", "equalise_risk", "multiply", "spread_variance", "top_up",
-    "in_place",
 ]  # fmt: skip

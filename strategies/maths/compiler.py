@@ -12,7 +12,6 @@ import itertools
 import logging
 import os
 import pickle
-import tempfile
 import weakref
 from collections.abc import Callable
 from pathlib import Path
@@ -22,14 +21,14 @@ import platformdirs
 from numba import types
 from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
+from numba.core.compiler import Compiler, CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.core.serialize import dumps
-from numba.extending import register_jitable
 
-from .fingerprint import Fingerprint, common_digest, fingerprint, is_ours
+from .fingerprint import Fingerprint, fingerprint, is_ours
 from .linking import linking_lazily
+from .pipeline import Pipeline
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -51,21 +50,17 @@ def simd(function: Function) -> Function:
     return compile_lazily(function, fastmath={"reassoc", "contract"})
 
 
-def in_place(function: Function) -> Function:
-    """Like `jit`, for a helper that neither makes an array nor returns one. It counts no references to its
-    arguments, which in a small market takes as long as the arithmetic."""
-    return compile_lazily(function, _nrt=False)
-
-
 def subroutine(function: Function) -> Function:
     """A helper that takes the game: compiled inside a compiled strategy, and plain inside a plain one."""
-    register: Any = register_jitable(error_model="numpy", fastmath=False, forceinline=True)
-    return register(function)
+    compiled = compile_lazily(function, forceinline=True, no_cpython_wrapper=True)
+    vars(function).update(_compiled=compiled, _numba_type_=types.Dispatcher(compiled))
+    return function
 
 
 def compile_lazily(function: Function, **options: Any) -> Function:
-    # Left unset, `fastmath` and `_nrt` would be inherited from whichever caller was compiled first.
-    defaults = {"nopython": True, "nogil": True, "error_model": "numpy", "fastmath": False, "_nrt": True}
+    defaults = {"nopython": True, "nogil": True, "error_model": "numpy"}
+    # Left unset, these would be inherited from whichever caller was compiled first.
+    defaults |= {"fastmath": False, "_nrt": True, "forceinline": False}
     # In a user's code an index out of range must be an error, and never a read of other memory.
     defaults |= {"boundscheck": not is_ours(function), "no_cfunc_wrapper": True}
     return cast(Function, _Compiled(function, targetoptions=defaults | options))
@@ -92,8 +87,9 @@ _Dispatcher: Any = CPUDispatcher
 class _Compiled(_Dispatcher):
     tracks_globals = True
 
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
+    def __init__(self, function: Any, *arguments: Any, **options: Any) -> None:
+        pipeline = Pipeline if is_ours(function) else Compiler
+        super().__init__(function, *arguments, pipeline_class=pipeline, **options)
         self._cache = _DiskCache(self)
         self.is_twin = "no_cpython_wrapper" in self.targetoptions
         self.key: Fingerprint | None = None
@@ -106,6 +102,12 @@ class _Compiled(_Dispatcher):
         self._twin = self if self.is_twin else _Compiled(self.py_func, targetoptions=options)
         return types.Dispatcher(self._twin)
 
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Otherwise a helper is compiled again for each literal number that it is called with."""
+        return super().get_call_template(
+            tuple(map(types.unliteral, args)) if is_ours(self.py_func) else args, kws
+        )
+
     def compile(self, sig: Any) -> Any:
         with linking_lazily(self.targetctx):
             if not is_ours(self.py_func):
@@ -117,14 +119,8 @@ class _Compiled(_Dispatcher):
             return super().compile(sig)
 
 
-def is_first_use() -> bool:
-    """True once, if this installation has compiled nothing on this machine yet and can keep what it does."""
-    stamp = FOLDER / hashlib.sha256(os.fsencode(__file__)).hexdigest()[:8]
-    with contextlib.suppress(OSError):
-        if not (stamp.exists() and stamp.read_bytes() == common_digest()):
-            FOLDER.mkdir(parents=True, exist_ok=True)
-            return bool(stamp.write_bytes(common_digest()))
-    return False
+BEFORE_COMPILING: list[Callable[[], None]] = []
+"""Called whenever a function of ours is not on the disk."""
 
 
 @functools.cache
@@ -133,7 +129,7 @@ def _say_once(text: str) -> None:
 
 
 class _DiskCache(NullCache):
-    """One file for each function and signature, replaced whole, so that processes can share the folder."""
+    """One file for each function and signature. Its seal shows if it is stale or half written."""
 
     def __init__(self, dispatcher: Any) -> None:
         self.dispatcher = dispatcher
@@ -153,18 +149,17 @@ class _DiskCache(NullCache):
                 if seal == hashlib.sha256(key + payload).digest():
                     return CompileResult._rebuild(target_context, *pickle.loads(payload))
             _say_once("Compiling for this machine; later runs reuse the result.")
+            for listener in BEFORE_COMPILING.copy() if is_ours(self.dispatcher.py_func) else ():
+                listener()
         return None
 
     def save_overload(self, sig: Any, cres: Any) -> None:
         key, storable = self.dispatcher.key
         if not storable or cres.lifted or cres.library.has_dynamic_globals:
             return
-        payload = dumps(cres._reduce())
+        payload, path = dumps(cres._reduce()), self._path((sig, self.dispatcher.is_twin))
         try:
             FOLDER.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=FOLDER) as drafts:  # Removed with whatever a failure leaves.
-                with tempfile.NamedTemporaryFile(dir=drafts, delete=False) as file:
-                    file.write(hashlib.sha256(key + payload).digest() + payload)
-                Path(file.name).replace(self._path((sig, self.dispatcher.is_twin)))
+            path.write_bytes(hashlib.sha256(key + payload).digest() + payload)
         except OSError:
             _say_once("The compiled code cannot be kept. Set LOGWEALTH_CACHE to a writable folder.")

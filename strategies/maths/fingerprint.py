@@ -21,7 +21,14 @@ _HERE = Path(__file__).parent
 # Compiled code reaches the game's methods through a type, not through a name that could be followed.
 _ALWAYS = [
     _HERE / name
-    for name in ("compiler.py", "linking.py", "vectors.py", "../core/arena.py", "../core/state.py")
+    for name in (
+        "compiler.py",
+        "linking.py",
+        "pipeline.py",
+        "vectors.py",
+        "../core/arena.py",
+        "../core/state.py",
+    )
 ]
 
 
@@ -39,14 +46,14 @@ def is_ours(function: Any) -> bool:
 
 
 @functools.cache
-def common_digest() -> bytes:
+def _common_digest() -> bytes:
     """Of what all compiled code depends on."""
     versions = repr((sys.version, numba.__version__, np.__version__)).encode()
     return hashlib.sha256(b"".join([versions, *map(_source, _ALWAYS)])).digest()
 
 
 def fingerprint(dispatcher: Any) -> Fingerprint:
-    parts = [common_digest(), *_trace(dispatcher, (), set())]
+    parts = [_common_digest(), *_trace(dispatcher, (), set())]
     return Fingerprint(hashlib.sha256(b"".join(parts)).digest(), _LOCAL not in parts)
 
 

@@ -5,9 +5,11 @@ level of calls above. That would be half of the time that a first run takes.
 """
 
 import contextlib
+import gc
 from collections.abc import Iterator
 from typing import Any
 
+from llvmlite import binding as llvm
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime.nrt import rtsys
@@ -26,6 +28,9 @@ def linking_lazily(context: Any) -> Iterator[None]:
             yield
         finally:
             codegen._library_class = before
+            if not gc.get_freeze_count():  # Ages what was made, or the next collection would search it all.
+                gc.freeze()
+                gc.unfreeze()
 
 
 class _Library(JITCodeLibrary):
@@ -62,8 +67,20 @@ class _Library(JITCodeLibrary):
         self._ensure_finalized()
         if not self._native:
             self._native = True
-            super()._optimize_final_module()
+            self._optimize()
             super()._finalize_final_module()
+
+    def _optimize(self) -> None:
+        """As Numba does, but a loop takes one vector at a time. With four, most markets would not fill them,
+        and there would be half as much code again."""
+        passes, builder = self._codegen._module_pass_manager(loop_vectorize=False, opt=0, cost="cheap")
+        passes.run(self._final_module, builder)
+        tuning = llvm.create_pipeline_tuning_options(3)
+        tuning.loop_vectorization, tuning.loop_interleaving, tuning.slp_vectorization = True, False, False
+        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
+        passes.run(self._final_module, builder)
 
     def get_pointer_to_function(self, name: str) -> int:
         self._ensure_finalized()

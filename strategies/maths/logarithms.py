@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from .compiler import compile_lazily, in_place, jit
+from .compiler import compile_lazily, jit
 from .vectors import Vector, dot, largest, total, uniform
 
 # ln 2 in two parts; the first has so few bits that its product with an exponent is exact.
@@ -94,7 +94,7 @@ def shortfall(comparator: Vector, log_wealth: Vector) -> Vector:
         return np.where(comparator == log_wealth, 0.0, comparator - log_wealth)
 
 
-@in_place
+@jit
 def gradient(out: Vector, weights: Vector, x: Vector) -> None:
     """Write g = x / w·x, the gradient of log-growth. A round of ruin teaches nothing: it counts as flat."""
     growth = dot(weights, x)

@@ -7,7 +7,7 @@ all the assets are wanted, nothing is copied: the result is the vector itself.
 import numpy as np
 from numpy.typing import NDArray
 
-from .compiler import in_place, jit
+from .compiler import jit
 from .vectors import Mask, Matrix, Vector
 
 Indices = NDArray[np.int64]
@@ -46,7 +46,7 @@ def pack_rows(table: Matrix, assets: Indices) -> Matrix:
     return packed
 
 
-@in_place
+@jit
 def store(v: Vector, packed: Vector, assets: Indices) -> None:
     """v[assets] = packed, for a vector that came from `pack`."""
     if len(assets) < len(v):

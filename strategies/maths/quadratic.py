@@ -6,7 +6,7 @@ s assets held out of N, a step costs N × s and reads only the held rows of A, s
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,8 @@ _LEVEL = 1e-12
 # without curvature it makes the step very long, and a bound ends it.
 _RIDGE, _LEAST_RIDGE = 1e-13, 1e-150
 
-NOBODY: Any = np.int64(-1)
-"""No asset. A literal -1 would have each function that it is passed to compiled twice."""
+NOBODY = -1
+"""No asset."""
 
 
 class Face(NamedTuple):
@@ -94,7 +94,7 @@ def add_outer(a: Matrix, v: Vector, face: Face) -> None:
     anchor, count, column = face.state[0], face.state[1], face.scratch[0]
     for k in range(count):
         column[k] = v[face.others[k]] - v[anchor]
-    _rotate(face.factor, np.int64(0), count, column)  # A literal 0 would compile it again.
+    _rotate(face.factor, 0, count, column)
 
 
 @jit
@@ -268,7 +268,7 @@ def _append(factor: Matrix, size: int, column: Vector, ridge: float) -> None:
 
 
 @simd
-def _rotate(factor: Matrix, first: int | np.int64, size: int, v: Vector) -> None:
+def _rotate(factor: Matrix, first: int, size: int, v: Vector) -> None:
     """H += v vᵀ, by plane rotations, for a `v` that counts as zero before `first`. It is used up."""
     for k in range(first, size):
         length = math.sqrt(factor[k, k] * factor[k, k] + v[k] * v[k])

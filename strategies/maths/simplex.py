@@ -1,6 +1,6 @@
 """The nearest portfolio to a vector, in Euclidean distance."""
 
-from .compiler import in_place, simd
+from .compiler import jit, simd
 from .vectors import Vector, largest
 
 
@@ -14,7 +14,7 @@ def _above(v: Vector, level: float) -> tuple[float, int]:
     return mass, count
 
 
-@in_place
+@jit
 def project(v: Vector) -> None:
     """Replace `v` by its projection on the simplex, max(v - θ, 0) with the θ that makes it sum to 1.
 
@@ -34,7 +34,7 @@ def project(v: Vector) -> None:
         v[i] = v[i] - level if v[i] > level else 0.0
 
 
-@in_place
+@jit
 def move(weights: Vector, direction: Vector, step: float) -> None:
     """w ← proj(w + step · direction), for any step ≥ 0, infinity included.
 

@@ -6,7 +6,7 @@ each starts its search from its neighbour's weights.
 """
 
 import math
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -107,7 +107,7 @@ def squared_distances(game: Game, past: Past, seen: int, ranked: bool = False) -
     if game.ragged:
         return _distances_on_listed(past, seen, ranked)
     _measure(past.relatives, seen - 1, past.sums[(seen - 1) % window, _SQUARED_GAP])
-    return _over_windows(past.sums, seen, np.int64(_SQUARED_GAP))
+    return _over_windows(past.sums, seen, _SQUARED_GAP)
 
 
 @jit
@@ -122,15 +122,15 @@ def _distances_on_listed(past: Past, seen: int, ranked: bool) -> Vector:
                 _measure_listed(past.relatives, past.listed, t, past.sums[t % window])
         size += past.sums[t % window, _COUNT, t]
     past.measured[0] = seen
-    distances = _over_windows(past.sums, seen, np.int64(_SQUARED_GAP))
-    counts = _over_windows(past.sums, seen, np.int64(_COUNT))
+    distances = _over_windows(past.sums, seen, _SQUARED_GAP)
+    counts = _over_windows(past.sums, seen, _COUNT)
     for s in range(len(distances)):
         distances[s] = distances[s] * (size / counts[s]) if counts[s] else np.inf
     return distances
 
 
 @jit
-def _over_windows(sums: np.ndarray, seen: int, kind: Any) -> Vector:
+def _over_windows(sums: np.ndarray, seen: int, kind: int) -> Vector:
     window = len(sums)
     totals = np.empty(seen - window if seen > window + 1 else 0)
     for k in range(window):
@@ -254,10 +254,11 @@ def nearest(distances: Vector, counts: Indices, window: int) -> Indices:
 
     Among equals the earlier comes first. It is a radix sort that refines only the groups that a count cuts.
     """
-    size, keys = len(distances), distances.view(np.int64)  # Floats from 0 up sort as their bits do.
+    size, keys = len(distances), np.empty(len(distances), np.int64)
     order, spare, edges = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size + 1, np.bool_)
     for s in range(size):
         order[s], edges[s] = s, s == 0
+        keys[s] = np.float64(distances[s]).view(np.int64)  # Floats from 0 up sort as their bits do.
     edges[size] = True
     for count in counts:
         while count < size and not edges[count]:

@@ -5,7 +5,7 @@ import numpy as np
 
 from ..core import Game, NonNegative, Positive, strategy
 from ..listed import eligible, equal_weights, play_eligible
-from ..maths import Vector, dot, in_place, jit, move, simd, store, total
+from ..maths import Vector, dot, jit, move, simd, store, total
 from .steps import NOISE, scale
 
 
@@ -78,7 +78,7 @@ def _solve_stdev(excess: float, v: float, s: float, phi: float) -> tuple[float, 
     return step, pull * (pull + math.sqrt(pull**2 + 4 / v)) / 2
 
 
-@in_place
+@jit
 def _sharpen(sigma: Vector, x: Vector, gain: float) -> None:
     """Σ⁻¹ ← Σ⁻¹ + gain · diag(x²), then rescale. The limits keep Σ finite and positive."""
     gain = min(gain, 1e200)

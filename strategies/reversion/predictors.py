@@ -8,7 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from ..core import Game, Range
-from ..maths import Matrix, Vector, in_place, jit, subroutine
+from ..maths import Matrix, Vector, jit, subroutine
 
 Window = Annotated[int, Range(least=2)]
 SquaredWindow = Annotated[int, Range(least=2, most=1000)]
@@ -37,13 +37,13 @@ def price_trail(game: Game, window: int) -> Matrix:
     return np.zeros((min(window, len(game.rounds())) + 3, game.assets))
 
 
-@in_place
+@jit
 def moving_average(forecast: Vector, trail: Matrix, x: Vector, t: int) -> None:
     """Take in round t. The forecast is the window's mean price over the last price."""
     _slide(forecast, trail, x, t, False)
 
 
-@in_place
+@jit
 def peak(forecast: Vector, trail: Matrix, x: Vector, t: int) -> None:
     """Take in round t. The forecast is the window's highest price over the last price."""
     _slide(forecast, trail, x, t, True)
@@ -54,7 +54,7 @@ def _join(a: float, b: float, highest: bool) -> float:
     return min(max(a, b) if highest else a + b, CEILING)
 
 
-@in_place
+@jit
 def _slide(forecast: Vector, trail: Matrix, x: Vector, t: int, highest: bool) -> None:
     """Sum, or take the highest of, the window's prices in O(N) a round, whatever the window.
 
@@ -80,7 +80,7 @@ def _slide(forecast: Vector, trail: Matrix, x: Vector, t: int, highest: bool) ->
         forecast[i] = x[i] if t < window else scale * whole
 
 
-@in_place
+@jit
 def _close_block(trail: Matrix, highest: bool) -> None:
     window, assets = len(trail) - 3, trail.shape[1]
     head, carry = window + 1, window + 2

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..core import Game, NonNegative, strategy
 from ..listed import eligible, equal_weights, play_eligible
-from ..maths import Indices, Matrix, Vector, combine, in_place, jit, largest, pack, pack_rows, simd
+from ..maths import Indices, Matrix, Vector, combine, jit, largest, pack, pack_rows, simd
 from .predictors import CEILING, SquaredWindow, rebound
 from .steps import toward
 
@@ -87,7 +87,7 @@ def _distances(squares: Vector, prices: Vector, recent: Matrix, point: Vector) -
         squares[k] = square
 
 
-@in_place
+@jit
 def l1_median(shares: Vector, squares: Matrix, scratch: Matrix) -> None:
     """Find the median's share of each point, given their squared distances from one another.
 

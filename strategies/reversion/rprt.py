@@ -2,7 +2,7 @@ import numpy as np
 
 from ..core import Game, NonNegative, Positive, strategy
 from ..listed import eligible, equal_weights, play_eligible
-from ..maths import Vector, in_place, jit, move, total
+from ..maths import Vector, jit, move, total
 from .predictors import CEILING, Window, moving_average, price_trail, rebound
 from .steps import step_size
 
@@ -40,7 +40,7 @@ def _reweight(phi: Vector, x: Vector, theta: float) -> None:
         phi[i] = min(gamma + (1 - gamma) * ratio, CEILING)
 
 
-@in_place
+@jit
 def _times_deviation(forecast: Vector, phi: Vector) -> None:
     mean = total(phi) / len(phi)
     for i in range(len(phi)):

@@ -2,7 +2,7 @@ import numpy as np
 
 from ..core import Count, Game, NonNegative, strategy
 from ..listed import eligible, equal_weights, play_eligible
-from ..maths import Vector, dot, drift, in_place, move, total
+from ..maths import Vector, dot, drift, jit, move, total
 from .predictors import CEILING, last_price, moving_average, price_trail
 
 
@@ -36,7 +36,7 @@ def tco(game: Game, eta: NonNegative = 10.0, window: Count = 1, penalty: NonNega
             move(weights, f, eta)
 
 
-@in_place
+@jit
 def _shrink(forecast: Vector, rate: float, threshold: float) -> None:
     """Replace f by rate · (f - f̄), soft-thresholded."""
     mean = total(forecast) / len(forecast)

@@ -74,17 +74,45 @@ def test_largest(values):
     assert largest(np.array(values, float)) == max(values)
 
 
-def test_a_failed_write_leaves_no_temporary_file(tmp_path, monkeypatch):
-    attempts = []
+def ours(function):
+    function.__module__ = "logwealth.example"
+    return jit(function)
 
-    def full(draft, target):
-        attempts.append(draft)
-        raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("logwealth.strategies.maths.compiler.FOLDER", tmp_path)
-    monkeypatch.setattr("pathlib.Path.replace", full)
-    assert jit(lambda x: x + 1)(1) == 2
-    assert (len(attempts), list(tmp_path.iterdir())) == (1, [])
+def elements(table, i, j):
+    marks = np.zeros((2, 3, 2), np.bool_)
+    marks[1, -1, np.uint64(1)] = table[i, j]
+    table[-1, j] += min(i, 0.5, j) + max(table[0, 0], np.nan) + int(-2.7)
+    return table[np.int8(i), j], table[i][j], table.T[j, i], marks.sum(), marks[1, 2, 1], table.sum()
+
+
+@pytest.mark.parametrize("place", [(0, 1), (-1, -3), (2, -1)])
+def test_our_shorter_way_through_numba_gives_what_python_does(place):
+    assert ours(elements)(np.arange(12.0).reshape(3, 4), *place) == elements(
+        np.arange(12.0).reshape(3, 4), *place
+    )
+
+
+def test_no_array_outlives_a_game():
+    code = """if True:
+        import numpy as np
+        from numba.core.runtime import rtsys
+        from logwealth.backtest import run
+        from logwealth.data import Market
+        from logwealth.strategies import built_ins, overlays
+
+        prices = np.exp(np.random.default_rng(0).normal(0, 0.02, (40, 4)).cumsum(axis=0))
+        prices[:9, 1] = prices[25:, 2] = np.nan
+        for rule in built_ins():
+            spec = "uniform-crp+" * (rule.name.replace("-", "_") in overlays.__all__) + rule.name
+            run(Market.from_prices(prices).with_risk_free(0), spec, cost_bps=1)
+        import gc; gc.collect()
+        print(*rtsys.get_allocation_stats()[:2])
+    """
+    environment = os.environ | {"NUMBA_NRT_STATS": "1"}
+    done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, check=True)
+    made, freed = map(int, done.stdout.split())
+    assert made == freed > 1000
 
 
 def test_a_tilde_in_the_cache_folder_is_home(tmp_path):
