@@ -11,20 +11,20 @@ from typing import Any
 
 import numpy as np
 from numba import extending, typeof, types
-from numba.core import ir
-from numba.core.rewrites.registry import Rewrite, register_rewrite
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import NativeValue, intrinsic, models, overload_method, unbox
 from numba.np.numpy_support import carray
 
 from ...common import Cancelled, Task
-from ..maths import Mask, Matrix, Vector, assign, compile_lazily, dot, is_ours, jit, reallocate, simd, total
+from ..maths import Mask, Matrix, Vector, assign, compile_lazily, dot, jit, reallocate, simd, total
 from .arena import PANELS, Arena
 
 
 class GameType(types.Type):
     def __init__(self, gaps: bool) -> None:
         super().__init__(name="Game" if gaps else "GameWithoutGaps")
+        self.constants = {} if gaps else {"ragged": False}
+        """In our own functions, so that what they guard costs no time to compile or to run."""
 
 
 GAME, GAME_WITHOUT_GAPS = GameType(True), GameType(False)
@@ -34,27 +34,6 @@ extending.register_model(GameType)(models.OpaqueModel)
 @unbox(GameType)
 def _from_python(_: Any, address: Any, c: Any) -> NativeValue:
     return NativeValue(c.pyapi.long_as_voidptr(address))
-
-
-@register_rewrite("before-inference")
-class _NeverRagged(Rewrite):
-    """Without gaps, our `game.ragged` is a constant, so what it guards costs no time to compile or to run."""
-
-    def __init__(self, state: Any) -> None:
-        self.applies = is_ours(state.func_id.func) and tuple(state.args[:1]) == (GAME_WITHOUT_GAPS,)
-
-    def match(self, func_ir: Any, block: Any, typemap: Any, calltypes: Any) -> Any:
-        self.block, self.reads = block, []
-        for line in block.find_insts(ir.Assign) if self.applies else ():
-            value = line.value
-            if isinstance(value, ir.Expr) and value.op == "getattr" and value.attr == "ragged":
-                self.reads.append(line)
-        return bool(self.reads)
-
-    def apply(self) -> Any:
-        for line in self.reads:
-            line.value = ir.Const(False, line.loc)
-        return self.block
 
 
 def _as_pointer(_: Any, address: Any) -> Any:

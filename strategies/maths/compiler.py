@@ -21,7 +21,7 @@ import platformdirs
 from numba import types
 from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import NullCache
-from numba.core.compiler import Compiler, CompileResult
+from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.core.serialize import dumps
@@ -29,6 +29,7 @@ from numba.core.serialize import dumps
 from .fingerprint import Fingerprint, fingerprint, is_ours
 from .linking import linking_lazily
 from .pipeline import Pipeline
+from .strict import StrictPipeline
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -88,7 +89,7 @@ class _Compiled(_Dispatcher):
     tracks_globals = True
 
     def __init__(self, function: Any, *arguments: Any, **options: Any) -> None:
-        pipeline = Pipeline if is_ours(function) else Compiler
+        pipeline = Pipeline if is_ours(function) else StrictPipeline
         super().__init__(function, *arguments, pipeline_class=pipeline, **options)
         self._cache = _DiskCache(self)
         self.is_twin = "no_cpython_wrapper" in self.targetoptions
@@ -97,9 +98,16 @@ class _Compiled(_Dispatcher):
 
     @functools.cached_property
     def _numba_type_(self) -> Any:
-        """Compiled callers get a twin without an entry for Python, which needs no machine code of its own."""
+        """Compiled callers get a twin without an entry for Python, which needs no machine code of its own.
+
+        A user's helper has none, since it may call itself, and that does need it.
+        """
         options = self.targetoptions | {"no_cpython_wrapper": True}
-        self._twin = self if self.is_twin else _Compiled(self.py_func, targetoptions=options)
+        self._twin = (
+            self
+            if self.is_twin or not is_ours(self.py_func)
+            else _Compiled(self.py_func, targetoptions=options)
+        )
         return types.Dispatcher(self._twin)
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
@@ -137,13 +145,14 @@ class _DiskCache(NullCache):
     def _path(self, signature: Any) -> Path:
         function = self.dispatcher.py_func
         machine = self.dispatcher.targetctx.codegen().magic_tuple()
-        place = repr((function.__code__.co_filename, function.__qualname__, signature, machine))
+        name = function.__code__.co_filename, function.__module__, function.__qualname__
+        place = repr((name, signature, machine))
         return FOLDER / hashlib.sha256(place.encode()).hexdigest()[:32]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         key, storable = self.dispatcher.key
         if storable:
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError, ImportError):  # A plugin's module is gone with its process.
                 stored = self._path((sig, self.dispatcher.is_twin)).read_bytes()
                 seal, payload = stored[:32], stored[32:]
                 if seal == hashlib.sha256(key + payload).digest():

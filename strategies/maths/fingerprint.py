@@ -19,17 +19,8 @@ from numba.core.types import Type
 _VERSIONED = {"numba", "numpy", "llvmlite", *sys.stdlib_module_names}
 _HERE = Path(__file__).parent
 # Compiled code reaches the game's methods through a type, not through a name that could be followed.
-_ALWAYS = [
-    _HERE / name
-    for name in (
-        "compiler.py",
-        "linking.py",
-        "pipeline.py",
-        "vectors.py",
-        "../core/arena.py",
-        "../core/state.py",
-    )
-]
+_ALWAYS = [_HERE / f"{name}.py" for name in ("compiler", "linking", "pipeline", "strict", "vectors")]
+_ALWAYS += [_HERE.parent / "core" / f"{name}.py" for name in ("arena", "state")]
 
 
 class Fingerprint(NamedTuple):
@@ -89,8 +80,11 @@ def _trace(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[bytes
         if is_ours(value) and value not in seen:
             yield _our_own(value)
         elif value not in seen:
-            seen.add(value)
+            seen |= {value, (value, "open")}
             yield from _trace_function(value, seen)
+            seen.remove((value, "open"))
+        elif (value, "open") in seen:  # Numba links a recursive call by an address in this process.
+            yield _LOCAL
     elif isinstance(value, int | float | complex | str | bytes | Type | None):
         yield repr(value).encode()
     elif isinstance(value, np.ndarray | np.generic):

@@ -1,4 +1,4 @@
-"""A shorter way through Numba for our own functions, which use little of it. Users' functions get it all.
+"""A shorter way through Numba for our own functions, which use little of it.
 
 Numba compiles `min`, `np.zeros` and their like as functions of their own, again for every type and set of
 options. It counts the references to every array that a function names, and copies an array's description to
@@ -38,7 +38,7 @@ class Pipeline(CompilerBase):
 
     def define_pipelines(self) -> list[Any]:
         manager = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        manager.add_pass_after(_UseIntrinsics, untyped_passes.IRProcessing)
+        manager.add_pass_after(_Substitute, untyped_passes.IRProcessing)
         manager.add_pass_after(_CountOnlyIfNeeded, typed_passes.NopythonRewrites)
         manager.add_pass_after(_Lowering, typed_passes.NativeLowering)
         manager.passes = [entry for entry in manager.passes if entry[0] not in _UNUSED]
@@ -88,17 +88,23 @@ def _assignments(state: Any) -> list[Any]:
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
-class _UseIntrinsics(_Pass):
-    _name = "logwealth_intrinsics"
+class _Substitute(_Pass):
+    """Puts in the intrinsics above, and the `constants` among the first argument's attributes."""
+
+    _name = "logwealth_substitutes"
 
     def run_pass(self, state: Any) -> Any:
+        constants = getattr(state.args[0], "constants", {}) if state.args else {}
         for line in _assignments(state):
             value = line.value
+            attribute = value.attr if isinstance(value, ir.Expr) and value.op == "getattr" else ""
             if isinstance(value, ir.Global) and value.name in _BUILT_INS:
                 line.value = ir.Global(value.name, _BUILT_INS[value.name], line.loc)
-            elif isinstance(value, ir.Expr) and value.op == "getattr" and value.attr in _NUMPY:
+            elif attribute in _NUMPY:
                 assert state.func_ir.get_definition(value.value).value is np
-                line.value = ir.Global(value.attr, _NUMPY[value.attr], line.loc)
+                line.value = ir.Global(attribute, _NUMPY[attribute], line.loc)
+            elif attribute in constants:
+                line.value = ir.Const(constants[attribute], line.loc)
         state.func_ir._definitions = build_definitions(state.func_ir.blocks)
         return True
 
@@ -142,9 +148,8 @@ class _Lower(lowering.Lower):
         if (element := self._element(value, index)) is None:
             return super().lower_getitem(resty, expr, value, index, signature)
         dtype = self.typeof(value.name).dtype
-        return self.context.cast(
-            self.builder, self.context.unpack_value(self.builder, dtype, element), dtype, resty
-        )
+        loaded = self.context.unpack_value(self.builder, dtype, element)
+        return self.context.cast(self.builder, loaded, dtype, resty)
 
     def lower_setitem(self, target_var: Any, index_var: Any, value_var: Any, signature: Any) -> Any:
         if (element := self._element(target_var, index_var)) is None:
@@ -154,26 +159,18 @@ class _Lower(lowering.Lower):
 
     def _element(self, array: Any, index: Any) -> Any:
         """Its address, or None if that is for Numba to work out."""
-        context, builder, kind, key = (
-            self.context,
-            self.builder,
-            self.typeof(array.name),
-            self.typeof(index.name),
-        )
-        axes = getattr(key, "types", (key,))
-        plain = (
-            isinstance(kind, types.Array) and kind.layout == "C" and kind.aligned and kind.ndim == len(axes)
-        )
+        context, builder = self.context, self.builder
+        kind, key = self.typeof(array.name), self.typeof(index.name)
         if context.enable_boundscheck or not (
-            plain and all(isinstance(axis, types.Integer) for axis in axes)
+            isinstance(kind, types.Array) and kind.layout == "C" and kind.aligned
         ):
             return None
-        model, whole, given = (
-            context.data_model_manager[kind],
-            self.loadvar(array.name),
-            self.loadvar(index.name),
-        )
-        shape, offset = model.get(builder, whole, "shape"), None
+        axes = getattr(key, "types", (key,))
+        if len(axes) != kind.ndim or not all(isinstance(axis, types.Integer) for axis in axes):
+            return None
+        whole, given = self.loadvar(array.name), self.loadvar(index.name)
+        model, offset = context.data_model_manager[kind], None
+        shape = model.get(builder, whole, "shape")
         for k, axis in enumerate(axes):
             size = builder.extract_value(shape, k)
             i = builder.extract_value(given, k) if isinstance(key, types.BaseTuple) else given

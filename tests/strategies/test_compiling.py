@@ -226,6 +226,92 @@ def test_compiled_code_may_print_and_numbas_own_still_works(capsys):
     assert numba.njit(lambda: largest(np.ones(3)) + np.zeros(2).sum())() == 1
 
 
+@jit
+def fibonacci(n):
+    return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
+
+
+@jit
+def everyday(x):
+    half = lambda v: v / 2  # noqa: E731
+    rising = np.where(x > 1, x, 0.5) + np.array([half(v) for v in x])
+    return np.linalg.solve(np.eye(len(x)) + 0.1, rising) ** 2 + fibonacci(6)
+
+
+def test_everyday_numpy_and_recursion_compile_here_and_under_numbas_own_decorator():
+    def lean(game):
+        weights = np.ones(game.assets)
+        for _ in game.rounds():
+            x = game.play(weights / weights.sum())
+            weights = everyday(np.where(x > 0, x, 1.0)) + fibonacci(5)
+
+    market = Market.from_relatives(np.random.default_rng(0).uniform(0.5, 2, (9, 3)))
+    plain, compiled = run(market, [strategy(lean), strategy(compiled=True)(lean)])
+    np.testing.assert_allclose(compiled.weights, plain.weights)
+    assert (fibonacci(10), everyday(np.ones(2))[0]) == (55, pytest.approx((1 / 1.2) ** 2 + 8))
+    assert numba.njit(lambda x: np.where(x > 1, x, 0.0))(np.arange(3.0)).tolist() == [0, 0, 2]
+
+
+@pytest.mark.parametrize(
+    ("slip", "message"), [(0, "negative power"), (1, "broadcast"), (2, "boolean index"), (3, "boolean index")]
+)
+def test_what_numba_would_get_wrong_is_an_error(slip, message):
+    with pytest.raises(StrategyError, match=message):
+        run(Market.from_relatives(np.ones((4, 3))), slips(slip=slip))
+    assert run(Market.from_relatives(np.ones((4, 3))), slips(slip=4))[0].final_wealth == pytest.approx(1)
+
+
+@strategy(compiled=True)
+def slips(game, slip: int = 0):
+    w = np.ones(game.assets)
+    for t in game.rounds():
+        x = game.play(w / w.sum())
+        w += x[:1] * 2**t
+        if slip == 0:
+            w += (t + 1) ** -1
+        elif slip == 1:
+            w += x[1:]
+        elif slip == 2:
+            w[x[1:] > 0] = 2
+        elif slip == 3:
+            w += w[x[1:] > 0].sum()
+
+
+PLUGIN = """
+import numpy as np
+from logwealth.strategies import jit, strategy
+
+@jit
+def depth(n):
+    return 1.0 if n < 1 else 1 + depth(n - 0.5)
+
+@jit
+def double(n):
+    return 2 * n
+
+@strategy(compiled=True)
+def mine(game):
+    for _ in game.rounds():
+        game.play(np.array([1.0, 0.0]) * double(0.5))
+
+@strategy(compiled=True)
+def deep(game):
+    for _ in game.rounds():
+        game.play(np.array([depth(1), 1.0]) / (depth(1) + 1))
+"""
+
+
+def test_a_file_runs_as_a_plugin_and_then_as_a_module(tmp_path):
+    (tmp_path / "idea.py").write_text(PLUGIN)
+    start = "from logwealth.backtest import run; from logwealth.data import Market; "
+    end = "; print([r.final_wealth for r in run(Market.from_relatives([[2, 1]]), rules)])"
+    loaded = "from logwealth.strategies import load_plugin; rules = load_plugin('idea.py')"
+    for middle in loaded, loaded, "from idea import mine, deep; rules = [mine, deep]":
+        command = [sys.executable, "-c", start + middle + end]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.stdout == "[2.0, 1.6666666666666665]\n", done.stderr
+
+
 def test_all_of_our_compiled_code_can_be_kept_on_disk():
     modules = [module for name, module in list(sys.modules.items()) if name.startswith("logwealth.")]
     values = [value for module in modules for value in vars(module).values()]
