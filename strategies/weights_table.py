@@ -1,5 +1,6 @@
 """A table of weights made elsewhere, as a strategy: a row dated t is traded at close t, and then drifts."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -111,16 +112,39 @@ class WeightsTable(Strategy):
 
     def play_experts(self, arena: Arena) -> list[Record]:
         (record,) = super().play_experts(arena)
+        return [replace(record, notes=(*self._waiting(arena), *self._unlisted(arena)))]
+
+    def _waiting(self, arena: Arena) -> Iterator[str]:
         labels, due = self.table.index, arena.due
         if not isinstance(due, np.ndarray):
-            return [record]
+            return
         closes = trading_closes(labels, arena.closes).clip(0, arena.rounds)
         missed = labels[(labels < arena.closes[closes]) & (closes > 1) & due[closes - 1] & ~due[closes]]
-        note = (
-            f"{self.name} has {count(len(missed), 'row')} dated between a close of the calendar and the next "
-            f"close, first {when(missed.min())}. Each waits a period: date it on a close, or trade daily."
-        )
-        return [replace(record, notes=(note,)) if len(missed) else record]
+        if len(missed):
+            yield (
+                f"{self.name} has {count(len(missed), 'row')} dated between a close of the calendar and the "
+                f"next close, first {when(missed.min())}. Each waits a period: date it on a close, or trade "
+                "daily."
+            )
+
+    def _unlisted(self, arena: Arena) -> Iterator[str]:
+        if not arena.gaps:
+            return
+        rows, row_at = self.arguments(arena).values()
+        closes = np.flatnonzero(row_at >= 0)[self.backdated :]
+        if (absent := (rows[row_at[closes]] != 0) & ~arena.listed[closes]).any():
+            row, asset = np.argwhere(absent)[0]
+            first = f"{arena.names[asset]} on {when(arena.closes[closes[row]])}"
+            yield (
+                f"{self.name} has {count(int(absent.any(axis=1).sum()), 'row')} with weight on an asset that "
+                f"is not listed, first {first}. That weight goes to the other holdings."
+            )
+
+    def is_idle(self, arena: Arena, close: int) -> bool:
+        """Whether, since the calendar's close before this one, no row has come and no listing has changed."""
+        since = np.flatnonzero(np.broadcast_to(arena.due, arena.rounds + 1)[:close])[-1]
+        changed = arena.gaps and (arena.listed[since] != arena.listed[close]).any()
+        return not (changed or (self.arguments(arena)["row_at"][since + 1 : close + 1] >= 0).any())
 
     def _on(self, arena: Arena) -> dict[str, Any]:
         closes = trading_closes(self.table.index, arena.closes)

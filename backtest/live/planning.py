@@ -1,6 +1,7 @@
 """Tomorrow's weights, from the backtest's own code."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -34,7 +35,7 @@ class Plan:
     weights: pd.Series
     """What to hold: the target if a trade is due, and otherwise what the backtest holds. The rest is cash."""
     due: bool
-    """Whether the backtest trades to a target at that close or, under a delay, at the next."""
+    """Whether a trade to the target is due at that close or, under a delay, at the next."""
     orders: Orders | None
     notes: tuple[str, ...] = ()
 
@@ -111,11 +112,23 @@ def plan(
     weights, due, target, timing = _next_trade(result)
     orders = None
     if portfolio:
+        if astray := _beyond(portfolio.weights, target, result.frictions.band):
+            assert target is not None
+            if not due and result.frictions.band:
+                timing = ["The backtest is within the band, but your holdings are not."]
+            weights, due = target, True
         trade = catch_up or portfolio.former_members.any() or not portfolio.worth(portfolio.shares).any()
-        trade |= bool(ledger.terms.deposits[-1]) or _beyond(portfolio.weights, target, result.frictions.band)
+        trade |= astray or bool(ledger.terms.deposits[-1])
         orders = portfolio.orders(weights, ledger, trade=bool(trade), fractional=fractional)
     series = pd.Series(weights, list(market.assets), name=result.name)
-    return Plan(result.name, market.closes[-1], series, due, orders, (*timing, *results.notes))
+    return Plan(
+        result.name,
+        market.closes[-1],
+        series,
+        due,
+        orders,
+        (*timing, *_reminders(result, bool(orders)), *results.notes),
+    )
 
 
 def _next_trade(result: Result) -> tuple[Vector, bool, Vector | None, list[str]]:
@@ -126,7 +139,7 @@ def _next_trade(result: Result) -> tuple[Vector, bool, Vector | None, list[str]]
     record, ledger, closes = result.record, result.simulator.ledger, result.market.closes
     account, delay, last = ledger.account(record, by_asset=True), result.frictions.delay, result.market.rounds
     held, decided, target = account.committed[-1], last + 1 - max(delay, 1), None
-    if decided > 0 and ledger.calendar[decided] and not (record.holds is not None and record.holds[decided]):
+    if decided > 0 and ledger.calendar[decided] and not _holds(result, decided):
         target = ledger.target(record.weights, decided, last)
         if record.weights[decided].any() and not target.any():  # It was ruined while it waited.
             target = None
@@ -151,6 +164,25 @@ def _next_trade(result: Result) -> tuple[Vector, bool, Vector | None, list[str]]
         why = f"no decision of the {result.frictions.rebalance} calendar falls due"
     since = f" since its trade of {when(closes[traded[-1]])}" if len(traded) else ""
     return held, False, target, [f"No trade is due, as {why}. This is what the backtest holds{since}."]
+
+
+def _holds(result: Result, close: int) -> bool:
+    record, rule = result.record, result.strategy
+    if record.holds is not None:
+        return bool(record.holds[close])
+    return isinstance(rule, WeightsTable) and rule.is_idle(record.arena, close)
+
+
+def _reminders(result: Result, with_orders: bool) -> Iterator[str]:
+    """What the plan cannot act on."""
+    rule, closes = result.strategy, result.market.closes
+    if isinstance(rule, WeightsTable):
+        for date in rule.table.index[trading_closes(rule.table.index, closes) >= len(closes)][:1]:
+            last = when(closes[-1])
+            yield f"The row of {when(date)} is after the last close. To trade it now, date it {last}."
+    if with_orders and (flow := result.simulator.ledger.terms.deposits[-1]):
+        kind, verb = ("deposit", "added to") if flow > 0 else ("withdrawal", "taken from")
+        yield f"A {kind} of {abs(flow):,.2f} is due. The orders assume that it has been {verb} your cash."
 
 
 def _beyond(weights: Vector, target: Vector | None, band: float) -> bool:

@@ -258,3 +258,34 @@ def test_the_command_takes_every_friction_and_its_advice_works(cli, files):
     yearly = *files, "-s", "crp", "--holdings", "h.csv", "--rebalance", "yearly"
     assert "--catch-up" in cli(*yearly).out
     assert "after costs of 6.00" in cli(*yearly, "--catch-up", "--fee", 3, "--capital", 3000).out
+
+
+@pytest.mark.parametrize("delay", [0, 1])
+def test_a_table_gives_orders_at_its_rows_alone_and_says_what_is_yet_to_come(delay):
+    prices, held = random_prices(40, 2), {"S0": 100, "cash": 0}
+    table = pd.DataFrame({"S0": [0.9, 0.5], "S1": [0.1, 0.5]}, prices.index[[0, 30]])
+    before, at, after = (plan(prices, table, held, end=prices.index[t], delay=delay) for t in (29, 30, 31))
+    assert [(one.due, one.orders.table["order"].any()) for one in (before, at, after)] == [
+        (False, False), (True, True), (False, False),
+    ]  # fmt: skip
+    assert f"The row of {prices.index[30]:%Y-%m-%d} is after the last close" in before.notes[1]
+
+
+def test_a_table_that_wants_an_unlisted_asset_is_noted_and_buys_it_when_it_lists():
+    prices = random_prices(40, 2)
+    prices.iloc[:20, 1] = np.nan
+    table = pd.DataFrame({"S0": [0.5], "S1": [0.5]}, prices.index[:1])
+    assert f"not listed, first S1 on {prices.index[0]:%Y-%m-%d}" in run(prices, table).notes[0]
+    assert [plan(prices, table, end=prices.index[t]).due for t in (20, 21)] == [True, False]
+
+
+def test_holdings_outside_the_band_go_to_the_target_though_the_backtest_is_inside():
+    prices = pd.DataFrame({"A": [1, 1, 1.1], "B": 1.0}, pd.bdate_range("2020-01-01", periods=3))
+    answer = plan(prices, "uniform-crp", {"A": 10_000, "B": 1000, "cash": 0}, band=0.05, end=prices.index[-1])
+    assert answer.due and answer.orders.table["weight"].tolist() == pytest.approx([0.5, 0.5], abs=1e-3)
+    assert answer.notes == ("The backtest is within the band, but your holdings are not.",)
+
+
+def test_a_withdrawal_that_is_due_is_named():
+    prices, terms = random_prices(40, 2), {"capital": 1e4, "deposits": "-500/monthly", "end": "2020-02-03"}
+    assert "A withdrawal of 500.00 is due" in plan(prices, "uniform-crp", {"cash": 1e4}, **terms).notes[0]
