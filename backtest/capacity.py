@@ -23,7 +23,7 @@ class Capacity:
     curve: pd.DataFrame
     """By capital: the net `cagr`, and `benchmark_cagr`."""
     capital: float
-    """Where the lead over the benchmark is gone. NaN if there is never one, and infinite if it lasts."""
+    """Where the lead over the benchmark is gone. NaN if it has none to lose, and infinite if it lasts."""
     keeps_decisions: bool
     """Whether it was too dear to play again a strategy whose decisions depend on the capital."""
 
@@ -52,7 +52,9 @@ def capacity(result: Result, capitals: Iterable[float] | None = None) -> Capacit
 
     # Fees can take the lead of a small account, so it is lost only above the first capital that has it.
     decades = [decade for decade in _DECADES if 10**decade > frictions.fee]
-    first = next(filter(leads, decades), None)
+    # A lead that only the benchmark's own impact gives is none that impact could take.
+    free = result.under(result.replays, capital=10.0 ** _DECADES[-1], deposits=None, impact=0.0)
+    first = next(filter(leads, decades), None) if free.lead > 1e-9 else None
     lost = first and next((decade for decade in decades if decade > first and not leads(decade)), None)
     limit = math.inf if first else math.nan
     if lost:

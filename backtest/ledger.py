@@ -45,9 +45,22 @@ class Account:
     relatives: Matrix = field(repr=False)
 
     @property
-    def growth(self) -> Vector:
-        """Time-weighted: net wealth after the round over wealth before it. 1 after the end."""
+    def grown(self) -> Vector:
+        """The value after the round. 1 after the end."""
         return self.figures[ex.GROWTH, :-1]
+
+    @cached_property
+    def growth(self) -> Vector:
+        """Time-weighted: net wealth after the round over wealth before it. 1 after the end.
+
+        Money is withdrawn after the sale that raises it, so that cost falls on the value before, and not on
+        what little may be left.
+        """
+        if not len(out := np.flatnonzero(self.deposits[: self.ended] < 0)):
+            return self.grown
+        growth, kept, opening = self.grown.copy(), self.kept[out], self.opening[out]
+        growth[out] *= (1 - (1 - kept) * opening / (opening - self.deposits[out])) / kept
+        return growth
 
     @property
     def traded(self) -> Vector:
@@ -79,7 +92,7 @@ class Account:
     @property
     def gains(self) -> Vector:
         """From the prices of what was held. In a ruin, no more is lost than there was."""
-        return self.growth - 1 + sum(self.costs.values()) - self.interest
+        return self.grown - 1 + sum(self.costs.values()) - self.interest
 
     @property
     def kept(self) -> Vector:
@@ -121,7 +134,7 @@ class Account:
     @cached_property
     def orders(self) -> Matrix:
         """If weights were asked for: value bought, or sold if negative."""
-        kept, growth = self.kept, self.growth
+        kept, growth = self.kept, self.grown
         scale = np.divide(kept, growth, out=np.zeros(len(kept)), where=growth > 0)[:-1]
         if self.deposits.any():
             scale *= np.divide(self.value[:-1], self.opening[1:], out=0 * scale, where=self.opening[1:] > 0)

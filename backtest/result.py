@@ -230,7 +230,7 @@ class Result:
         """The weights at the last close, before any trade there."""
         account = self._by_asset
         grown = account.weights[-1] * self.market.relatives[-1] * account.kept[-1]
-        held = grown / account.growth[-1] if account.growth[-1] else 0 * grown
+        held = grown / account.grown[-1] if account.grown[-1] else 0 * grown
         return pd.Series(held, list(self.market.assets), name=self.name)
 
     @property

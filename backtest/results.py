@@ -74,7 +74,7 @@ class Results:
     def notes(self) -> tuple[str, ...]:
         """What happened in the run, beyond the market's own notes."""
         notes = [*self.simulator.ledger.notes, *(note for result in self for note in result.record.notes)]
-        for result in self:
+        for result in self if self.frictions.deposits is None else self.with_benchmark:
             if (close := result.out_of_money) is not None:
                 how = "was ruined" if result.final_wealth == 0 else "ran out of money"
                 notes.append(f"{result.name} {how} {'on' if self.market.dated else 'at'} {when(close)}.")

@@ -173,8 +173,10 @@ def worst_drawdowns(result: Result, count: int = 5) -> pd.DataFrame:
     """The deepest falls, deepest first: `depth`, and the closes of `peak`, `trough` and `recovery`.
 
     `recovery` is missing if wealth has not come back. `rounds` runs from the peak to it, or to the end.
+    A closed account ends there.
     """
-    depth, closes = np.r_[0.0, result.drawdown.to_numpy()], result.market.closes
+    depth = np.r_[0.0, result.drawdown.to_numpy()[result.account.lived]]
+    closes = result.market.closes[: len(depth)]
     under = np.r_[depth > NOISE, False]
     peaks, ends = np.flatnonzero(~under[:-1] & under[1:]), np.flatnonzero(under[:-1] & ~under[1:]) + 1
     deepest = np.argsort(-np.maximum.reduceat(depth, peaks), kind="stable")[:count]

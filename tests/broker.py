@@ -185,7 +185,11 @@ def broker(
         cash += row["interest"] - row["margin"] - row["borrow"]
         worth = shares @ marks[t + 1] + cash
         row["gains"] -= min(worth, 0)
-        wealth *= max(worth, 0) / value
+        paid = sum(row[kind] for kind in KINDS[:3])
+        if deposit < 0:  # Sell, withdraw, and then hold: two periods.
+            wealth *= (start - paid) / start * max(worth, 0) / (value - paid)
+        else:
+            wealth *= max(worth, 0) / value
         rows.append(row | {"value": max(worth, 0), "wealth": wealth})
         if worth <= 0:
             break

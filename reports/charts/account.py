@@ -135,7 +135,9 @@ def plot_capacity(result: Result, ax: Axes | None = None, among: Results | None 
     decades = np.arange(math.ceil(x[0]), math.floor(x[-1]) + 1)[:: math.ceil((x[-1] - x[0] + 1) / 8)]
     ax.set_xticks(decades, [brief_money(10.0**decade) for decade in decades])
     ax.set_xlabel("capital at the start, on a log scale", labelpad=2)
-    note = f"It {'never leads' if math.isnan(found.capital) else 'leads'} {rival}, whatever the capital."
+    note = f"It leads {rival}, whatever the capital."
+    if math.isnan(found.capital):
+        note = f"It has no lead over {rival} for impact to take."
     if math.isfinite(found.capital):
         ring(ax, [math.log10(found.capital)], [np.interp(math.log10(found.capital), x, its)])
         note = f"○ Its lead over {rival} is gone at a capital of {mark}{brief_money(found.capital)}."

@@ -64,7 +64,8 @@ def typical_largest(result: Result) -> float:
 
 
 def _while_solvent(result: Result) -> Matrix:
-    return result.weights.to_numpy()[: np.count_nonzero(result.log_wealth.to_numpy() > -np.inf) + 1]
+    solvent = np.count_nonzero(result.log_wealth.to_numpy() > -np.inf) + 1
+    return result.weights.to_numpy()[result.account.lived][:solvent]
 
 
 def _stack(ax: Axes, x: Vector, weights: Matrix, names: Sequence[str], most: int, pen: Pen) -> str:

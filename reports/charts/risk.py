@@ -34,11 +34,11 @@ def _drawn(results: Results | Result, among: Results | None) -> tuple[Result, di
 def plot_drawdown(result: Results | Result, ax: Axes | None = None, among: Results | None = None) -> Axes:
     """The loss since the highest wealth so far. The richest strategy's is shaded, with its deepest marked."""
     (subject, pens), ax = _drawn(result, among), canvas(ax)
-    x, depth = time_axis(ax, subject.market.closes), from_start(subject.drawdown)
+    x, depth = time_axis(ax, subject.market.closes), from_start(subject.drawdown.iloc[subject.account.lived])
     kept, worst = thin(depth, 300), int(depth.argmax())
     value_axis(ax, -1.08 * max(0.01, *(r.max_drawdown for r in pens)), 0, percent=True)
     ax.fill_between(x[kept], -depth[kept], color=pens[subject].colour, alpha=0.15, linewidth=0)
-    lines = [Line(label_of(r), -from_start(r.drawdown), pen) for r, pen in pens.items()]
+    lines = [Line(label_of(r), -_while_open(r, from_start(r.drawdown)), pen) for r, pen in pens.items()]
     draw_lines(ax, x, lines, spans=300)
     name_lines(ax, lines)
     note = f"{name_of(subject, 2.2, pens)} has none."
@@ -48,6 +48,10 @@ def plot_drawdown(result: Results | Result, ax: Axes | None = None, among: Resul
         note = f"○ The deepest of {name_of(subject, 2.2, pens)}: {deepest}."
     entitle(ax, "Drawdown", NAMES, [note])
     return ax
+
+
+def _while_open(result: Result, by_close: np.ndarray) -> np.ndarray:
+    return np.where(np.arange(len(by_close)) <= (result.account.lived.stop or np.inf), by_close, np.nan)
 
 
 def plot_years(result: Results | Result, ax: Axes | None = None, among: Results | None = None) -> Axes:

@@ -42,14 +42,15 @@ def _months(result: Result, results: Results) -> Iterator[Block]:
     """A short run has the benchmark's months under each year, and a long one its years at the side."""
 
     def cells(one: Result) -> list[list[str]]:
-        table = monthly_returns(one).assign(year=yearly_returns(one)).to_numpy()[-_MOST_YEARS:]
+        table = monthly_returns(one).assign(year=yearly_returns(one)).loc[years].to_numpy()
         depths = table / ([typical] * 12 + [typical * math.sqrt(12)])
         return [[*map(_shaded, *pair)] for pair in zip(table, depths, strict=True)]
 
-    months, benchmark = monthly_returns(result), None if result.is_benchmark else results.benchmark
+    months = monthly_returns(result).dropna(how="all")
+    years, benchmark = months.index[-_MOST_YEARS:], None if result.is_benchmark else results.benchmark
     typical = max(float(np.nanquantile(np.abs(months.to_numpy()).clip(None, 1e3), 0.95)), 0.01)
     headings = ["", *_MONTHS, "year"]
-    rows = [[str(year), *row] for year, row in zip(months.index[-_MOST_YEARS:], cells(result), strict=True)]
+    rows = [[str(year), *row] for year, row in zip(years, cells(result), strict=True)]
     if benchmark and len(rows) <= 12:
         under = [[name_of(benchmark, 0.8, marked=False), *map("".join, row)] for row in cells(benchmark)]
         rows = [row for pair in zip(rows, under, strict=True) for row in pair]

@@ -396,6 +396,32 @@ def test_capacity_is_where_the_lead_is_gone():
         capacity(run(market, "uniform-crp")[0])
 
 
+def test_a_lead_that_only_the_benchmarks_impact_gives_is_no_capacity():
+    market = liquid(dataset("sample").between("2018")).with_cash(0)
+    idle = run(market, "crp:weights=cash:1", against="uniform-crp", capital=1e6, impact=1)[0]
+    assert idle.lead < 0 < idle.under(capital=1e13).lead
+    assert math.isnan(capacity(idle, [1e6]).capital)
+
+
+def test_the_cost_of_a_withdrawal_falls_on_the_value_before_it():
+    # Of 1,000, a sale of 990 at 100 bp leaves 10 and pays out 980.10.
+    taken = pd.Series([-980.1], YEARS[[1]])
+    result = run(yearly(A=[1, 1, 1]), "uniform-crp", capital=1010, cost_bps=100, deposits=taken)[0]
+    assert result.value.tolist() == pytest.approx([1000, 10])
+    assert result.returns.iloc[1] == pytest.approx(-9.9 / 1000)
+
+
+def test_drawdowns_and_notes_know_when_accounts_close():
+    prices = pd.DataFrame(
+        {"A": np.linspace(100, 50, 100), "B": 1.0}, pd.bdate_range("2020-01-01", periods=100)
+    )
+    results = run(prices, fixed(1, 0), against="B", capital=1000, deposits="-400/monthly")
+    assert risk.worst_drawdowns(results[0])["rounds"].tolist() == [
+        prices.index.get_loc(results[0].out_of_money)
+    ]
+    assert "B ran out of money on 2020-04-01." in results.notes
+
+
 def test_frictions_with_tables_compare_and_travel():
     market = liquid(random_market())
     table = pd.DataFrame(5.0, market.closes[:1], market.assets)
