@@ -126,8 +126,9 @@ class Pace:
             return f"{_duration(now)} so far"
         done = f"{min(max(fraction, 0.001), 0.999):.1%}"
         # The latest third gives the pace, since compiling and quick strategies come first and mislead.
-        then, before = self._seen[max(bisect.bisect(self._seen, (now * 2 / 3, 1.0)) - 1, 0)]
-        if fraction <= before:
+        latest = self._seen[max(bisect.bisect(self._seen, (now * 2 / 3, 1.0)) - 1, 0) :]
+        then, before = latest[0]
+        if not any(before < between < fraction for _, between in latest):  # One step alone gives no pace.
             return f"{done}, {_duration(now)} so far"
         return f"{done}, about {_duration((1 - fraction) * (now - then) / (fraction - before))} left"
 

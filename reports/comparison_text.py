@@ -69,11 +69,13 @@ def tables(
     found: Comparison, metric: str, most: int, letters: int
 ) -> Iterator[tuple[list[str], list[list[str]]]]:
     """Headings of so many letters a line, and rows, for at `most` so many markets at a time."""
-    _, _, decimals, percent = METRICS[metric]
+    _, _, decimals, percent, least = METRICS[metric]
 
     def cell(value: float) -> str:
         if metric == "final_wealth":
             return MISSING if math.isnan(value) else wealth_text(value)
+        if value < least:
+            return "<" + number_text(least, decimals)
         return percent_text(value) if percent else number_text(value, decimals)
 
     source = "log_wealth" if metric == "final_wealth" else metric

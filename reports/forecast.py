@@ -46,7 +46,7 @@ def forecast_page(forecasts: Sequence[Forecast]) -> Page:
     for one, table in zip(forecasts, weights, strict=True):
         blocks += [
             Heading(one.name),
-            Paragraph(f"{one.forecaster.promise} {one.note}"),
+            Paragraph(f"{one.forecaster.promise} {one.note}", "lead"),
             Charts([partial(_draw_losses, one)], keep=True),
             Charts([partial(_draw_weights, table, len(one.experts), expert_pens)], LOW),
         ]

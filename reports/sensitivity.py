@@ -84,12 +84,14 @@ def _curves(found: Sweeps, axis: str, market: str) -> list[Curve]:
     line = "name" if axis == COST and trials["name"].nunique() <= _MOST_LINES else "strategy"
     names, levels = trials[line].unique(), _levels(found, axis)
     x = trials[axis] if levels is None else trials[axis].map(levels.index)
-    curves = []
-    for name, pen in zip(names, pens([False] * len(names)), strict=True):
+    # Strategies come first, so that each has its pen on every chart.
+    every = dict.fromkeys([*found.table["strategy"].unique(), *(found.table[line].unique())])
+    pen_of, curves = dict(zip(every, pens([False] * len(every)), strict=True)), []
+    for name in names:
         wealth = trials[trials[line] == name].groupby(x)["log_wealth"]
         low, median, high = wealth.min(), wealth.median(), wealth.max()
         band = (low.to_numpy(), high.to_numpy()) if wealth.size().max() > 1 else None
-        curves.append(Curve(name, pen, median.index.to_numpy(float), median.to_numpy(), band))
+        curves.append(Curve(name, pen_of[name], median.index.to_numpy(float), median.to_numpy(), band))
     if axis == COST:
         held = sweep.buy_and_hold_by_cost
         own = [Curve("buy-and-hold", REFERENCE, held.index.to_numpy(float), held.to_numpy())]

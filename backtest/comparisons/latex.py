@@ -22,6 +22,7 @@ def latex_table(
     hindsight: Sequence[bool],
     decimals: int,
     percent: bool,
+    least: float,
     logs: bool,
 ) -> str:
     """logs: whether the figures are the logarithms of those to show, which may be beyond a float."""
@@ -29,7 +30,12 @@ def latex_table(
     for name, figures, best, late in zip(
         table.index, table.to_numpy(float), bold.to_numpy(), hindsight, strict=True
     ):
-        texts = (_power(figure) if logs else _number(figure, decimals, percent) for figure in figures)
+        texts = (
+            _power(figure)
+            if logs
+            else "{<}" * bool(figure < least) + _number(max(figure, least), decimals, percent)
+            for figure in figures
+        )
         cells = (
             f"$\\mathbf{{{text}}}$" if top else f"${text}$" if text else "--"
             for text, top in zip(texts, best, strict=True)

@@ -33,6 +33,8 @@ class Metric(NamedTuple):
     """1 if more is better, -1 if less is, and 0 if neither."""
     decimals: int = 2
     percent: bool = False
+    least: float = -math.inf
+    """A lower figure is shown only as being below this."""
 
 
 METRICS = {
@@ -53,7 +55,7 @@ METRICS = {
     "alpha": Metric("Alpha a year", decimals=1, percent=True),
     "beta": Metric("Beta", 0),
     "alpha_t": Metric("t-statistic of alpha"),
-    "alpha_p": Metric("p-value of alpha", -1, 4),
+    "alpha_p": Metric("p-value of alpha", -1, 4, least=1e-4),
     "regret": Metric("Regret in nats", -1),
     "value": Metric("Final value", decimals=0),
     "irr": Metric("Internal rate of return", decimals=1, percent=True),
@@ -203,9 +205,9 @@ class Comparison(Shown):
         """A booktabs tabular of `table(metric)`, with the best of each market in bold."""
         wealth = (metric := check_metric(metric)) == "final_wealth"
         table = self.table("log_wealth" if wealth else metric)
-        _, _, decimals, percent = METRICS[metric]
+        _, _, decimals, percent, least = METRICS[metric]
         hindsight = [rule.hindsight for rule in self.strategies.values()]
-        return latex_table(table, self.best(metric), hindsight, decimals, percent, wealth)
+        return latex_table(table, self.best(metric), hindsight, decimals, percent, least, wealth)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for `json.dumps`. A number that is not finite is None."""

@@ -27,6 +27,10 @@ def test_compiling_and_quick_strategies_do_not_mislead():
     assert shown[-1] == "80.0%, about 2.0 h left"
 
 
+def test_one_round_before_a_wait_gives_no_pace():
+    assert not any("left" in text for text in texts(lambda now: 1e-5 * (now > 4), 6))
+
+
 def test_work_that_stands_still_promises_nothing():
     assert list(texts(lambda now: min(now, 0.5), 20))[-1] == "50.0%, 20 s so far"
 

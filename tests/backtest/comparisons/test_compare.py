@@ -202,3 +202,11 @@ def test_a_strategy_is_never_shown_an_empty_market_that_it_was_not_given():
     compare([RAGGED, halved], equal, workers=1)
     compare([halved], equal, workers=1)
     assert min(fewest) == 1
+
+
+def test_a_tiny_p_value_is_shown_as_a_limit():
+    steps = np.random.default_rng(0).normal([0.01, -0.01], 0.01, (300, 2))
+    found = compare(
+        {"one": Market.from_relatives(1 + steps)}, "buy-and-hold", against="uniform-crp", workers=1
+    )
+    assert "{<}0.0001" in found.to_latex("alpha_p")
