@@ -51,16 +51,22 @@ class Account:
 
     @cached_property
     def growth(self) -> Vector:
-        """Time-weighted: net wealth after the round over wealth before it. 1 after the end.
-
-        Money is withdrawn after the sale that raises it, so that cost falls on the value before, and not on
-        what little may be left.
-        """
-        if not len(out := np.flatnonzero(self.deposits[: self.ended] < 0)):
+        """Time-weighted: net wealth after the round over wealth before it. 1 after the end."""
+        if not (self.deposits < 0).any():
             return self.grown
-        growth, kept, opening = self.grown.copy(), self.kept[out], self.opening[out]
-        growth[out] *= (1 - (1 - kept) * opening / (opening - self.deposits[out])) / kept
-        return growth
+        kept = self.kept
+        return self.grown * np.divide(1 - self.charged, kept, out=np.ones(len(kept)), where=kept > 0)
+
+    @property
+    def charged(self) -> Vector:
+        """The trade's costs, as a fraction of the value that bears them.
+
+        Money is withdrawn after the sale that raises it, so that is the value before, and not what little may
+        be left.
+        """
+        charged, out = 1 - self.kept, np.flatnonzero(self.deposits[: self.ended] < 0)
+        charged[out] *= self.opening[out] / (self.opening[out] - self.deposits[out])
+        return charged
 
     @property
     def traded(self) -> Vector:

@@ -105,7 +105,8 @@ def cost_figures(results: Results) -> Figures:
 
 def cost_rate(result: Result) -> float:
     """Costs as a share of the account, in a year."""
-    return float(np.sum(list(result.account.costs.values()))) / result.years
+    account = result.account
+    return float((account.charged + account.costs["borrow"] + account.costs["margin"]).sum()) / result.years
 
 
 def _in_money(results: Results, amounts: Callable[[Result], dict[str, float]], total: str) -> Figures:

@@ -162,7 +162,8 @@ def _next_trade(result: Result) -> tuple[Vector, bool, Vector | None, list[str]]
     why = "every weight is within the band" if target is not None else "the strategy holds"
     if decided < 1 or not ledger.calendar[decided]:
         why = f"no decision of the {result.frictions.rebalance} calendar falls due"
-    since = f" since its trade of {when(closes[traded[-1]])}" if len(traded) else ""
+    moved = traded[np.r_[account.traded, 0.0][traded] > NOISE]
+    since = f" since its trade of {when(closes[moved[-1]])}" if len(moved) else ""
     return held, False, target, [f"No trade is due, as {why}. This is what the backtest holds{since}."]
 
 

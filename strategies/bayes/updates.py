@@ -98,11 +98,11 @@ def extend_sequences(
 
 @jit
 def _viterbi(paid: Vector, score: Vector, likelihoods: Matrix, prices: Vector) -> tuple[Vector, Vector]:
-    log_likelihood, spent = np.empty(len(prices)), np.empty(len(prices))
+    log_likelihood, spent, leader = np.empty(len(prices)), np.empty(len(prices)), 0
     for t in range(len(prices)):
         add_logs(score, likelihoods[t], 1.0)
         top, price = largest(score), prices[t]
-        leader = position(score, top)
+        leader = leader if score[leader] == top else position(score, top)
         own_score, own_paid = top, paid[leader]
         log_likelihood[t], spent[t] = top + own_paid, own_paid
         # The leader cannot switch to itself. The runner-up matters only if a switch is the norm.

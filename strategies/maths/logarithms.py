@@ -14,12 +14,24 @@ from .vectors import Vector, dot, largest, total, uniform
 # ln 2 in two parts; the first has so few bits that its product with an exponent is exact.
 _LN2_HIGH = math.floor(math.log(2) * 2**32) / 2**32
 _LN2_LOW = 1.9082149292705877e-10
+_LOG2_E = 1 / math.log(2)
 _ROOT_HALF = int(np.float64(math.sqrt(0.5)).view(np.int64))
 _ATANH = tuple(2 / k for k in range(21, 1, -2))
-_EXP = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
+_EXP = tuple(1 / math.factorial(k) for k in range(13, 1, -1))
 
 # A weight that is not zero stays above e^-600, clear of underflow even after it is multiplied by a relative.
 _FLOOR = -600.0
+
+
+def _horner_in_pairs(coefficients: tuple[float, ...], z: float) -> float:
+    """An even number of coefficients, highest first. Two at a time, fewer steps wait on each other."""
+    result = coefficients[0] * z + coefficients[1]
+    for k in range(2, len(coefficients), 2):
+        result = result * (z * z) + (coefficients[k] * z + coefficients[k + 1])
+    return result
+
+
+_polynomial = compile_lazily(_horner_in_pairs, fastmath={"contract"}, forceinline=True)
 
 
 def _ln(x: float) -> float:
@@ -28,20 +40,16 @@ def _ln(x: float) -> float:
     exponent = (bits - _ROOT_HALF) >> 52
     mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
     s = (mantissa - 1) / (mantissa + 1)
-    series = 0.0
-    for coefficient in _ATANH:
-        series = (series + coefficient) * (s * s)
+    series = _polynomial(_ATANH, s * s)
     k = np.float64(np.int32(exponent)) - (100.0 if tiny else 0.0)
-    return k * _LN2_HIGH + (2 * s + (s * series + k * _LN2_LOW)) if x > 0 else -np.inf
+    return k * _LN2_HIGH + (2 * s + (s * (s * s) * series + k * _LN2_LOW)) if x > 0 else -np.inf
 
 
 def _exp(x: float) -> float:
     clipped = x if x > _FLOOR else _FLOOR
-    k = np.floor(clipped / math.log(2) + 0.5)
+    k = np.floor(clipped * _LOG2_E + 0.5)
     r = clipped - k * _LN2_HIGH - k * _LN2_LOW
-    series = 0.0
-    for coefficient in _EXP:
-        series = series * r + coefficient
+    series = 1 + (r + r * r * _polynomial(_EXP, r))
     power = np.int64((np.int64(np.int32(k)) + 1023) << 52).view(np.float64)
     return series * power if x > -np.inf else 0.0
 
