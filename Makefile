@@ -23,7 +23,7 @@ bench: $(VENV)/installed $(PEERS)/installed
 	$(BIN)/python benchmarks/against_peers.py $(PEERS)/bin/python
 	$(BIN)/python benchmarks/account.py $(PEERS)/bin/python
 	$(BIN)/python benchmarks/allocation.py $(PEERS)/bin/python
-	for part in scaling loading downloading shaping reporting sweeping comparing forecasting; do $(BIN)/python benchmarks/$$part.py || exit; done
+	for part in scaling features loading downloading shaping reporting sweeping comparing forecasting; do $(BIN)/python benchmarks/$$part.py || exit; done
 
 $(PEERS)/installed:
 	$(PYTHON) -m venv $(PEERS)
