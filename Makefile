@@ -19,7 +19,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright --pythonpath $(BIN)/python
 
-bench: $(VENV)/installed $(PEERS)/installed
+bench: $(VENV)/installed-dev $(PEERS)/installed
 	$(BIN)/python benchmarks/against_peers.py $(PEERS)/bin/python
 	$(BIN)/python benchmarks/account.py $(PEERS)/bin/python
 	$(BIN)/python benchmarks/allocation.py $(PEERS)/bin/python
