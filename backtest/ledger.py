@@ -17,7 +17,7 @@ from .metrics import NOISE
 from .terms import terms_of
 
 COSTS = {"spread": ex.SPREAD, "impact": ex.IMPACT, "fee": ex.FEE, "borrow": ex.BORROW, "margin": ex.MARGIN}
-_LARGE = 4_000_000
+LARGE = 4_000_000
 """Weights enough to be worth a second core."""
 
 # What keeps a blend of experts from costing at most what they would cost apart.
@@ -200,7 +200,7 @@ class Ledger:
             self._refuse_debt(targets)
         figures, weights = np.zeros((ex.FIGURES, rounds + 1)), np.zeros(((rounds + 1) * by_asset, assets))
         figures[ex.GROWTH], work = 1, np.zeros((3, assets))
-        large = targets.size >= _LARGE and not (by_asset or holds is not None or self._given - {"cost_bps"})
+        large = targets.size >= LARGE and not (by_asset or holds is not None or self._given - {"cost_bps"})
         if self._plain and not margin and large:
             ended = self._in_halves(targets, figures)
         elif self._plain and not margin:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..common import Executor, aside
 from ..data import Market
 from ..strategies import Guarantee, Record
 from ..strategies.core import ExpertAccount, Rule
@@ -18,7 +19,7 @@ from . import metrics
 from .comparators import Holding
 from .errors import BacktestError
 from .frictions import BASIS_POINTS, Frictions
-from .ledger import Account
+from .ledger import LARGE, Account
 from .simulator import Simulator, cheap_to_replay, depends_on
 
 
@@ -53,7 +54,14 @@ class Result:
         """Play a rule, unless `record` is its game, execute its weights and check its guarantee."""
         record = record or simulator.play(rule)
         own = {"strategy": rule, "hindsight": rule.hindsight, "description": rule.summary}
-        return Result.of(rule.name, simulator, record, guarantee=rule.check(record), **own)
+        if record.weights.size < LARGE:
+            return Result.of(rule.name, simulator, record, guarantee=rule.check(record), **own)
+        with aside():
+            steps: Any = rule.check, simulator.execute
+            guarantee, account = Executor().map(
+                lambda step: step(record), steps, here=lambda step: step is steps[0]
+            )
+        return Result(rule.name, simulator, record, account, guarantee, **own)
 
     def __repr__(self) -> str:
         marks = " (hindsight)" * self.hindsight + " (keeping its decisions)" * self.decisions_kept

@@ -1,4 +1,4 @@
-"""Time and memory against the size of the market: scaling.py [shapes|each|cores|compiling|commands]..."""
+"""Time and memory against size: scaling.py [shapes|largest|each|cores|compiling|commands]..."""
 
 import os
 import shutil
@@ -41,6 +41,9 @@ def shapes() -> None:
                     process([LOGWEALTH, "run", "--file", file, "--cost-bps", "10"], 2),
                 )
                 show("{:,} × {:,}".format(*size) + ", ragged" * ragged, *map(duration, times))
+
+
+def largest() -> None:
     heading(
         "10,000 × 3,000 at 10 bp", "Strategy", "Time", "In copies of the matrix", "Peak memory, in matrices"
     )
@@ -82,17 +85,22 @@ def compiling() -> None:
     with tempfile.TemporaryDirectory() as folder:
         engine, trial = Path(folder, "engine"), Path(folder, "trial")
 
-        def extra(cache: Path, *options: str) -> float:
-            command = [LOGWEALTH, "run", "--start", "2022", *options]
-            environment = os.environ | {"LOGWEALTH_CACHE": str(cache)}
-            return process(command, 1, env=environment) - process(command, 1, env=environment)
+        def extra(start: Path | None, *options: str) -> float:
+            """Each attempt begins with a copy of the cache `start`, and leaves its own in `trial`."""
+            command, times = [LOGWEALTH, "run", "--start", "2022", *options], []
+            environment = os.environ | {"LOGWEALTH_CACHE": str(trial)}
+            for _ in range(3):
+                shutil.rmtree(trial, ignore_errors=True)
+                if start:
+                    shutil.copytree(start, trial)
+                times.append(process(command, 1, env=environment))
+            return min(times) - process(command, 3, env=environment)
 
-        show("the engine and the five default strategies", duration(extra(engine)))
+        show("the engine and the five default strategies", duration(extra(None)))
+        trial.rename(engine)
         for spec in SPECS:
             if spec not in map(str, DEFAULT_STRATEGIES):
-                shutil.copytree(engine, trial)
-                show(f"`{spec}`", duration(extra(trial, "-s", spec, "--risk-free", "0")))
-                shutil.rmtree(trial)
+                show(f"`{spec}`", duration(extra(engine, "-s", spec, "--risk-free", "0")))
 
 
 def commands() -> None:
@@ -119,6 +127,6 @@ def commands() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (shapes, each, cores, compiling, commands)}
+    parts = {part.__name__: part for part in (shapes, largest, each, cores, compiling, commands)}
     for name in sys.argv[1:] or parts:
         parts[name]()

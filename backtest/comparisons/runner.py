@@ -12,6 +12,7 @@ from ...common import Crashed, LogwealthError, Progress, aside, reporting
 from ...data import Market
 from ...strategies import Rule, best_stock, distinct
 from ..comparators import Against, comparator_of
+from ..compiling import compiling_on_two_cores
 from ..executors import crashed, each_alone, executor_for, report_failures
 from ..frictions import Frictions
 from ..markets import ManyMarkets, Markets, OneMarket
@@ -65,7 +66,8 @@ def compare(
     sizes = [market.relatives.size for market in named.stored for _ in range(each)]
     compiled = all(getattr(rule, "compiled", True) for rule in (*rules, against))
     executor = executor_for(compiled, len(batches), workers, scheduler)
-    with reporting("Comparing", progress):
+    ragged = any(market.ragged for market in named.stored[:1])
+    with reporting("Comparing", progress), compiling_on_two_cores(rules, ragged):
         played = executor.map(
             games.play, batches, sizes=sizes, ahead=64 * executor.workers, recover=one_by_one
         )

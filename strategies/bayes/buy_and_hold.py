@@ -6,7 +6,10 @@ import numpy as np
 from ..core import UNIFORM, Game, Guarantee, Record, Unset, Weights, strategy
 from ..in_hindsight.best_stock import race
 from ..listed import where_listed
-from ..maths import Vector, add_logs, largest, logs, softmax, subroutine
+from ..maths import Vector, add_logs, drift, jit, largest, logs, softmax, subroutine
+
+# So many moves of this size keep even softmax's least weight, e^-600, clear of underflow.
+_MOST_STEPS, _MOST_MOVE = 24, 4.0
 
 
 def to_best_stock(record: Record, prior: Vector) -> tuple[Vector, Vector]:
@@ -33,10 +36,35 @@ def _promise(record: Record, prior: Vector, listings: str | None) -> Guarantee |
 @subroutine
 def follow_posterior(game: Game, prior: Vector, eta: float) -> None:
     """Play w_i ∝ π_i × (asset i's growth so far)^η. While it is not listed, its growth is the strategy's."""
-    log_weights = logs(prior)
+    log_weights, lately = logs(prior), np.empty(game.assets)
+    weights, steps = prior, 0
     for _ in game.rounds():
-        x = game.play(softmax(where_listed(game, log_weights, -np.inf)))
-        add_logs(log_weights, x, eta)
+        if steps == 0:
+            weights = softmax(where_listed(game, log_weights, -np.inf))
+        x = game.play(weights)
+        # Bayes' rule is a product, and logarithms are needed only before that could leave a float's range.
+        if eta == 1 and steps < _MOST_STEPS and not game.ragged and _is_calm(x):
+            drift(weights, weights, x)
+            _multiply(lately, x, steps == 0)
+            steps += 1
+        else:
+            add_logs(log_weights, lately, 1.0 * (steps > 0))
+            add_logs(log_weights, x, eta)
+            steps = 0
+
+
+@jit
+def _is_calm(x: Vector) -> bool:
+    wild = 0
+    for i in range(len(x)):
+        wild += (x[i] < 1 / _MOST_MOVE) | (x[i] > _MOST_MOVE)
+    return wild == 0
+
+
+@jit
+def _multiply(product: Vector, x: Vector, afresh: bool) -> None:
+    for i in range(len(x)):
+        product[i] = x[i] if afresh else product[i] * x[i]
 
 
 @strategy(compiled=True, guarantee=_promise)

@@ -38,6 +38,10 @@ class Hindsight(Rule):
         weights[-1] = weights[-2]
         if arena.gaps:
             reallocate_rows(weights, arena.listed)
+        elif np.ndim(solution.weights) == 1:  # It usually holds few assets.
+            held = np.flatnonzero(weights[0])
+            growth = np.einsum("ti,i->t", arena.relatives[:, held], weights[0, held])
+            return Record(arena, weights, growth, details=solution.details)
         return Record.of(arena, weights, details=solution.details)
 
     def comparator(self, arena: Arena) -> Vector:

@@ -8,7 +8,7 @@ from .advice import Domain
 from .contest import Claim, Contest, forecaster
 
 # Fourth powers are summed.
-_SIZES = Domain("a number from -1e50 to 1e50", lambda values: abs(values) <= 1e50)
+_SIZES = Domain("a number from -1e50 to 1e50", lambda values: abs(values) <= np.float64(1e50))
 
 
 @forecaster()

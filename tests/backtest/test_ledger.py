@@ -193,7 +193,10 @@ def test_a_large_account_on_two_cores_is_the_same_to_the_bit(ruin, rounds, monke
     if ruin is not None:
         relatives[ruin] = 0
     market = Market.from_relatives(relatives)
-    whole = run(market, "eg", cost_bps=30)[0].account
-    monkeypatch.setattr("logwealth.backtest.ledger._LARGE", 0)
-    halves = run(market, "eg", cost_bps=30)[0].account
+    one = run(market, "eg", cost_bps=30)[0]
+    monkeypatch.setattr("logwealth.backtest.ledger.LARGE", 0)
+    monkeypatch.setattr("logwealth.backtest.result.LARGE", 0)
+    two = run(market, "eg", cost_bps=30)[0]
+    whole, halves = one.account, two.account
+    assert two.guarantee.bound.tolist() == one.guarantee.bound.tolist()
     assert (halves.ended, halves.figures.tolist()) == (ruin, whole.figures.tolist())

@@ -94,7 +94,7 @@ def test_mid_month_cash_buys_what_the_backtest_holds_and_a_missed_day_is_made_up
     fresh = answer({"cash": 1200})
     assert (fresh.due, fresh.weights.tolist()) == (False, [0.75, 0.25])
     assert fresh.orders.table["order"].tolist() == [30, 30]
-    assert "since its trade of 2024-02-01" in fresh.notes[0]
+    assert "since its trade of 2024-01-31" in fresh.notes[0]  # On the first there was nothing to trade.
     missed = answer({"B": 120, "cash": 0}).orders
     assert (missed.table["order"].tolist(), missed.distance) == ([0, 0], 0.75)
     assert "75.0% away from the target. catch_up=True gives" in missed.notes[0]

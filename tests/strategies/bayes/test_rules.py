@@ -246,3 +246,11 @@ def test_the_falling_rate_keeps_the_manuals_bound_and_comes_close_to_its_own():
 def test_settings_of_the_rate_that_disagree_are_refused(settings, words):
     with pytest.raises(StrategyError, match=words):
         run(random_market(), f"fixed-share:{settings}")
+
+
+@pytest.mark.parametrize("move", [1.5, 3.99, 4.01, 1e9])
+def test_buy_and_hold_finds_an_asset_again_however_far_it_fell(move):
+    relatives = np.r_[np.tile([1 / move, move], (700, 1)), np.tile([move, 1 / move], (1100, 1))]
+    exact = np.logaddexp.reduce(np.log(relatives).cumsum(axis=0), axis=1) - np.log(2)
+    result = run(Market.from_relatives(relatives), "buy-and-hold")[0]
+    np.testing.assert_allclose(result.log_wealth, exact, rtol=0, atol=1e-7)
