@@ -6,6 +6,7 @@ level of calls above. That would be half of the time that a first run takes.
 
 import contextlib
 import gc
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +16,9 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime.nrt import rtsys
 
 from ...common import without_collecting
+
+# In a mangled name. Their many short loops gain nothing from unrolling, which takes a tenth of a first use.
+_SOLVER = re.compile(r"\d(log_optimal|descend)B\d")
 
 
 @contextlib.contextmanager
@@ -77,6 +81,7 @@ class _Library(JITCodeLibrary):
         passes.run(self._final_module, builder)
         tuning = llvm.create_pipeline_tuning_options(3)
         tuning.loop_vectorization, tuning.loop_interleaving, tuning.slp_vectorization = True, False, False
+        tuning.loop_unrolling = not any(_SOLVER.search(one.name) for one in self._final_module.functions)
         builder = llvm.create_pass_builder(self._codegen._tm, tuning)
         passes = builder.getModulePassManager()
         passes.add_refprune_pass()

@@ -28,6 +28,7 @@ _UNUSED = {
     untyped_passes.FindLiterallyCalls,
     untyped_passes.LiteralUnroll,
     untyped_passes.LiteralPropagationSubPipelinePass,
+    typed_passes.NopythonRewrites,
     typed_passes.AnnotateTypes,
     typed_passes.NativeLowering,
 }
