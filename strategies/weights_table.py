@@ -140,11 +140,8 @@ class WeightsTable(Strategy):
                 f"is not listed, first {first}. That weight goes to the other holdings."
             )
 
-    def is_idle(self, arena: Arena, close: int) -> bool:
-        """Whether, since the calendar's close before this one, no row has come and no listing has changed."""
-        since = np.flatnonzero(np.broadcast_to(arena.due, arena.rounds + 1)[:close])[-1]
-        changed = arena.gaps and (arena.listed[since] != arena.listed[close]).any()
-        return not (changed or (self.arguments(arena)["row_at"][since + 1 : close + 1] >= 0).any())
+    def has_row(self, arena: Arena, closes: slice) -> bool:
+        return bool((self.arguments(arena)["row_at"][closes] >= 0).any())
 
     def _on(self, arena: Arena) -> dict[str, Any]:
         closes = trading_closes(self.table.index, arena.closes)

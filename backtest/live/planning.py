@@ -171,7 +171,16 @@ def _holds(result: Result, close: int) -> bool:
     record, rule = result.record, result.strategy
     if record.holds is not None:
         return bool(record.holds[close])
-    return isinstance(rule, WeightsTable) and rule.is_idle(record.arena, close)
+    if not isinstance(rule, WeightsTable):
+        return False
+    # A table drifts until a row comes, a listing changes or a halt ends.
+    ledger = result.simulator.ledger
+    since = np.flatnonzero(ledger.calendar[:close])[-1]
+    listed, tradable = (
+        rows.take([since, close], 0, mode="clip") for rows in (ledger.terms.listed, ledger.terms.tradable)
+    )
+    changed = (listed[0] != listed[1]).any() or (tradable[1] > tradable[0]).any()
+    return not (changed or rule.has_row(record.arena, slice(since + 1, close + 1)))
 
 
 def _reminders(result: Result, with_orders: bool) -> Iterator[str]:

@@ -289,3 +289,11 @@ def test_holdings_outside_the_band_go_to_the_target_though_the_backtest_is_insid
 def test_a_withdrawal_that_is_due_is_named():
     prices, terms = random_prices(40, 2), {"capital": 1e4, "deposits": "-500/monthly", "end": "2020-02-03"}
     assert "A withdrawal of 500.00 is due" in plan(prices, "uniform-crp", {"cash": 1e4}, **terms).notes[0]
+
+
+def test_a_tables_purchase_that_a_halt_blocked_is_due_when_the_backtest_makes_it():
+    prices = random_prices(40, 2)
+    prices.iloc[20:22, 1] = np.nan
+    table = pd.DataFrame({"S0": [1, 0.5], "S1": [0, 0.5]}, prices.index[[0, 20]])
+    assert list(np.flatnonzero(run(prices, table)[0].traded > 1e-12)) == [0, 22]
+    assert [plan(prices, table, end=prices.index[t]).due for t in (21, 22, 23)] == [False, True, False]
