@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ..common import option
-from ..strategies.maths import log_wealth_of
 from . import metrics
 from .errors import BacktestError
 from .result import Result
+from .risk import held_log_wealth
 
 # The search covers capitals of 10^3 to 10^15.
 _DECADES = range(3, 16)
@@ -44,7 +44,7 @@ def capacity(result: Result, capitals: Iterable[float] | None = None) -> Capacit
     @functools.cache
     def ends(capital: float) -> tuple[float, float]:
         other = result.under(result.replays, capital=capital, deposits=None)
-        return other.final_log_wealth, float(log_wealth_of(other.simulator.benchmark_growth)[-1])
+        return other.final_log_wealth, held_log_wealth(other)
 
     def leads(decade: float) -> bool:
         own, benchmark = ends(10.0**decade)

@@ -30,21 +30,30 @@ _UNUSED = {
     untyped_passes.LiteralPropagationSubPipelinePass,
     typed_passes.NopythonRewrites,
     typed_passes.AnnotateTypes,
-    typed_passes.NativeLowering,
 }
+
+
+def passes_with(state: Any, added: dict[Any, Any], without: set[Any]) -> list[Any]:
+    """Numba's own, and each of `added` after the pass that it names. One of them must do the lowering."""
+    manager = DefaultPassBuilder.define_nopython_pipeline(state)
+    for new, before in added.items():
+        manager.add_pass_after(new, before)
+    dropped = without | {typed_passes.NativeLowering}
+    manager.passes = [entry for entry in manager.passes if entry[0] not in dropped]
+    manager.finalize()
+    return [manager]
 
 
 class Pipeline(CompilerBase):
     """Without `with`, inner functions and comprehensions."""
 
     def define_pipelines(self) -> list[Any]:
-        manager = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        manager.add_pass_after(_Substitute, untyped_passes.IRProcessing)
-        manager.add_pass_after(_CountOnlyIfNeeded, typed_passes.NopythonRewrites)
-        manager.add_pass_after(_Lowering, typed_passes.NativeLowering)
-        manager.passes = [entry for entry in manager.passes if entry[0] not in _UNUSED]
-        manager.finalize()
-        return [manager]
+        added = {
+            _Substitute: untyped_passes.IRProcessing,
+            _CountOnlyIfNeeded: typed_passes.InlineOverloads,
+            _Lowering: typed_passes.NativeLowering,
+        }
+        return passes_with(self.state, added, _UNUSED)
 
 
 def _extreme(beats: Callable[[Any, Any], bool]) -> Any:

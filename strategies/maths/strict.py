@@ -5,8 +5,10 @@ from typing import Any
 
 from numba import types
 from numba.core import lowering, typed_passes
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler import CompilerBase
 from numba.core.compiler_machinery import register_pass
+
+from .pipeline import passes_with
 
 
 def _check_power(exponent: int) -> None:
@@ -63,8 +65,4 @@ class _Lowering(typed_passes.NativeLowering):
 
 class StrictPipeline(CompilerBase):
     def define_pipelines(self) -> list[Any]:
-        manager = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        manager.add_pass_after(_Lowering, typed_passes.NativeLowering)
-        manager.passes = [entry for entry in manager.passes if entry[0] is not typed_passes.NativeLowering]
-        manager.finalize()
-        return [manager]
+        return passes_with(self.state, {_Lowering: typed_passes.NativeLowering}, set())
